@@ -1,0 +1,11 @@
+"""The papers' layers. They use `keras.ops` alone, so they run on any Keras back end."""
+
+from keras_bam.startup import import_keras_quietly
+
+import_keras_quietly()
+
+from keras_bam.layers.ntm_encoder import NTMEncoder
+from keras_bam.layers.sentiment_prior_attention import SentimentPriorAttention
+from keras_bam.layers.topic_word_attention import TopicWordAttention
+
+__all__ = ["NTMEncoder", "SentimentPriorAttention", "TopicWordAttention"]
