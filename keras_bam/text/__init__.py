@@ -1,0 +1,1 @@
+"""From rows to ids: the vocabulary, the tokenizer and word vectors."""

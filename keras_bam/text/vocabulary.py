@@ -1,0 +1,60 @@
+"""The vocabulary: all that is needed to turn a text into ids."""
+
+import dataclasses
+import itertools
+from typing import Any, Self
+
+PIECE_MARK = "'"
+"""Stands for the rest of a word in a piece: `amaz'`, `'ingly`.
+
+Folding drops apostrophes, so no whole word holds one.
+"""
+
+MAX_PARTS = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class Vocabulary:
+    """Tokens, and the characters that they may be written with.
+
+    It carries its own part of the folding table, so a saved model reads text in
+    the same way under any later Unicode or OpenCC.
+
+    Attributes:
+        tokens: Folded words, characters and word pieces. A token's id is its
+            place here. The first is the empty string, which is padding.
+        letters: The characters that run together into words, such as a to z.
+        variants: For a character of the tokens, the others that fold to it.
+        dropped: The characters that are read as if they were not there. Any other
+            character that the tokens lack is read as a space.
+    """
+
+    tokens: tuple[str, ...]
+    letters: str
+    variants: dict[str, str]
+    dropped: str
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __repr__(self) -> str:
+        return f"Vocabulary({len(self):,} tokens)"
+
+    def parts(self, token: str) -> list[str]:
+        """Returns up to `MAX_PARTS` substrings that `token` may share with related words."""
+        if token[:1] == PIECE_MARK or token[:1] in self.letters:
+            word = f"<{token}>".replace(f"<{PIECE_MARK}", "").replace(f"{PIECE_MARK}>", "")
+            parts = [word[:n] for n in (4, 5, 6, 7)] + [word[-n:] for n in (3, 4, 5, 6)]
+        else:
+            parts = [*token, *map("".join, itertools.pairwise(token))]
+        return list(dict.fromkeys(parts))[:MAX_PARTS] if token else []
+
+    def get_config(self) -> dict[str, Any]:
+        """Returns the vocabulary as JSON's types."""
+        return vars(self) | {"tokens": list(self.tokens)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """Reverses `get_config`."""
+        fields: dict[str, Any] = config | {"tokens": tuple(config["tokens"])}
+        return cls(**fields)

@@ -1,0 +1,152 @@
+import re
+
+import numpy as np
+import pytest
+from gensim.models import FastText, KeyedVectors
+from gensim.models.fasttext import save_facebook_model
+from hypothesis import given
+from hypothesis import strategies as st
+
+from keras_bam.text.characters import fold, folding_table
+from keras_bam.text.discovery import discover_vocabulary
+from keras_bam.text.privacy import redact
+from keras_bam.text.tokenizer import Tokenizer
+from keras_bam.text.vectors import learn_vectors, read_vectors
+
+TEXTS = 2 * [
+    "房间很干净，服务不错",
+    "I don't like it, not able to sleep",
+    "wifi很好😀 5星 café хорошо",
+]
+VOCABULARY = discover_vocabulary(
+    TEXTS, 100, own_words=["大床房", "Check  In", "4G", "c ++", "房 间", " "]
+)
+TOKENIZER = Tokenizer(VOCABULARY)
+ANY_TEXT = st.lists(st.sampled_from([*VOCABULARY.tokens, " ", "'", "間", "Ａ"]) | st.text()).map(
+    "".join
+)
+
+
+def tokens(text):
+    return [VOCABULARY.tokens[i] for i in TOKENIZER.encode([text])[0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("房间很干净", ["房间", "很", "干净"]),
+        ("房間很乾淨", ["房间", "很", "干净"]),
+        ("房 间\u3000很\n干\u200b净", ["房间", "很", "干净"]),
+        ("ＷｉＦｉ不错，", ["wifi", "不错", ","]),
+        ("DON’T like", ["dont", "like"]),
+        ("cafe\u0301 CAFÉ Хорошо", ["cafe", "cafe", "хорошо"]),
+        ("😀\ufe0f🦖龘不错\ud83d\x00", ["😀", "不错"]),
+        ("not able", ["not", "able"]),
+        ("unlike sleepy", ["'ike", "slee'"]),
+        ("大床房 check in 4g C++", ["大床房", "check in", "4g", "c++"]),
+        ("55星", ["5", "5", "星"]),
+        ("", []),
+        ("qzxj", []),
+    ],
+)
+def test_tokens(text, expected):
+    assert tokens(text) == expected
+
+
+def test_a_word_does_not_match_inside_another():
+    assert not {"not", "able"} & set(tokens("notable cannot unable"))
+
+
+@given(ANY_TEXT)
+def test_a_text_reads_as_its_folded_form(text):
+    assert tokens(text) == tokens(fold(text))
+
+
+@given(st.lists(ANY_TEXT, max_size=5))
+def test_a_text_reads_the_same_beside_any_other(texts):
+    together = [ids.tolist() for ids in TOKENIZER.encode(texts)]
+    assert together == [TOKENIZER.encode([text])[0].tolist() for text in texts]
+    assert all(0 < i < len(VOCABULARY) for ids in together for i in ids)
+
+
+def test_folding_gives_at_most_one_character_which_folds_no_further():
+    assert all(len(new) <= 1 and fold(new) == new for new in folding_table().values())
+
+
+@pytest.mark.parametrize(
+    "detail",
+    [
+        "13812345678",
+        "138-1234-5678",
+        "+1 (415) 555 0132",
+        "１３８１２３４５６７８",
+        "幺三八零零一三八零零零",
+        "zhangwei88@example.com",
+        "José.Núñez@example.es",
+        "ｚｈａｎｇ＠ｅｘａｍｐｌｅ．ｃｎ",
+        "@zhangwei",
+        "https://example.com/orders/secret?token=hunter",
+        "WWW.example.xy/secret",
+        "shop.example.com",
+        "t.cn/zhangwei",
+    ],
+)
+def test_personal_details_never_enter_the_vocabulary(detail):
+    def words(detail):
+        texts = 5 * [f"请联系{detail}，谢谢", f"write to {detail} today"]
+        return {token for token in discover_vocabulary(texts, 100).tokens if len(token) > 1}
+
+    assert words(detail) == words(" ")
+
+
+def test_ordinary_text_is_not_redacted():
+    text = "住了3晚,2019年,388元.good.but small, 4.5/5 @ best"
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("unit", ["a", "a.", "a-", "1 ", "@", "www."])
+def test_redaction_finishes_on_the_longest_texts(unit):
+    # A pattern that backtracked would take hours here.
+    assert re.fullmatch(r"[a.\-@ ]*", redact(unit * (100_000 // len(unit))))
+
+
+@pytest.mark.parametrize("method", ["fasttext", "word2vec"])
+def test_learnt_vectors_put_words_of_one_context_together(method):
+    rng = np.random.default_rng(0)
+    groups = [["房间", "服务", "干净"], ["like", "sleep", "wifi"]]
+    texts = [" ".join(rng.choice(groups[i % 2], 8)) for i in range(2000)]
+    vectors = learn_vectors(TOKENIZER.encode(texts), VOCABULARY, method, 8, seed=0)
+    room, service, sleep = (vectors[VOCABULARY.tokens.index(w)] for w in ("房间", "服务", "sleep"))
+    assert room @ service > 0 > room @ sleep
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [("w2v.txt", {}), ("w2v.bin", {"binary": True}), ("glove.txt", {"write_header": False})],
+)
+def test_vectors_are_read_from_files(tmp_path, name, settings):
+    vectors = KeyedVectors(3)
+    vectors.add_vectors(["房間", "other", "WiFi"], [[3, 0, 1], [9, 9, 9], [1, 2, 1]])
+    vectors.save_word2vec_format(str(tmp_path / name), **settings)
+
+    table = read_vectors(tmp_path / name, VOCABULARY)
+
+    rows = [VOCABULARY.tokens.index(word) for word in ("房间", "wifi")]
+    np.testing.assert_allclose(table[rows] * (2 / 3) ** 0.5, [[1, -1, 0], [-1, 1, 0]], atol=1e-6)
+    assert not np.delete(table, rows, axis=0).any()
+
+
+def test_a_fasttext_model_gives_vectors_to_words_that_it_never_saw(tmp_path):
+    model = FastText([["sleeps", "liked"]], vector_size=4, min_count=1, bucket=50)
+    save_facebook_model(model, str(tmp_path / "model.bin"))
+    assert read_vectors(tmp_path / "model.bin", VOCABULARY)[VOCABULARY.tokens.index("sleep")].any()
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b"", "cannot be read"), (b"not vectors at all", "cannot be read"), (b"zzz 1 2\n", "none of")],
+)
+def test_a_useless_vector_file_is_refused(tmp_path, content, message):
+    (tmp_path / "vectors.txt").write_bytes(content)
+    with pytest.raises(ValueError, match=message):
+        read_vectors(tmp_path / "vectors.txt", VOCABULARY)
