@@ -1,0 +1,24 @@
+"""Writes a file whole or not at all."""
+
+import contextlib
+import os
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yields a draft beside `path`, which takes its place if the block succeeds."""
+    suffix, path = Path(path).suffix, Path(path).resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(8)}.part{suffix}")
+    try:
+        # A private file stays private; a new one gets the usual permissions.
+        draft.touch(path.stat().st_mode if path.exists() else 0o666, exist_ok=False)
+        yield draft
+        with draft.open("rb") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

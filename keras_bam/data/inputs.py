@@ -1,0 +1,140 @@
+"""Checks what a program hands to a model, and turns it into plain lists."""
+
+import dataclasses
+import functools
+from collections.abc import Iterable, Mapping, Set
+from typing import Any, Self
+
+import numpy as np
+import tensorflow as tf
+
+from keras_bam.data.limits import MAX_TEXT_LENGTH
+from keras_bam.data.splits import fingerprints
+from keras_bam.results import Label
+
+
+@dataclasses.dataclass
+class Examples:
+    """Texts, each with its label and its weight."""
+
+    texts: list[str]
+    labels: list[Label]
+    weights: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    @functools.cached_property
+    def prints(self) -> np.ndarray:
+        """Each text's fingerprint."""
+        return fingerprints(self.texts)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """Returns the examples at the places `rows`."""
+        places = rows.tolist()
+        texts, labels = [self.texts[i] for i in places], [self.labels[i] for i in places]
+        taken = type(self)(texts, labels, self.weights[rows])
+        taken.prints = self.prints[rows]
+        return taken
+
+
+def as_texts(texts: Any) -> list[str]:
+    """Takes a list, an array, a pandas column, a dataset, or one string.
+
+    A missing value is a blank text. A dataset's labels, if it has any, are ignored.
+    """
+    if isinstance(texts, tf.data.Dataset):
+        texts = _columns(texts)[0]
+    values: list[Any] = [texts] if isinstance(texts, str | bytes) else _as_list(texts, "texts")
+    if set(map(type, values)) - {str}:
+        values = [_as_text(value, index) for index, value in enumerate(values)]
+    if max(map(len, values), default=0) > MAX_TEXT_LENGTH:
+        index = next(i for i, text in enumerate(values) if len(text) > MAX_TEXT_LENGTH)
+        raise ValueError(
+            f"The text at index {index} has {len(values[index]):,} characters, and the limit "
+            f"is {MAX_TEXT_LENGTH:,}. Split it into shorter texts."
+        )
+    return values
+
+
+def as_examples(texts: Any, labels: Any = None, weights: Any = None) -> Examples:
+    """Takes texts, labels and weights side by side, or one dataset of all three."""
+    if isinstance(texts, tf.data.Dataset) and labels is None:
+        texts, labels, own_weights = [*_columns(texts), None, None][:3]
+        weights = own_weights if weights is None else weights
+    if labels is None:
+        raise ValueError("There are no labels. Pass (texts, labels), or a dataset of pairs.")
+    texts = as_texts(texts)
+    labels = [_as_label(value, index) for index, value in enumerate(_as_list(labels, "labels"))]
+    weights = np.ones(len(texts)) if weights is None else _as_list(weights, "sample weights")
+    for name, values in (("labels", labels), ("sample weights", weights)):
+        if len(values) != len(texts):
+            raise ValueError(
+                f"There are {len(texts):,} texts but {len(values):,} {name}. "
+                "Give one for each text."
+            )
+    if not texts:
+        raise ValueError("There are no texts. Pass at least one, with its label.")
+    weights = np.asarray(weights, np.float32)
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise ValueError("Sample weights must be finite, not negative, and not all zero.")
+    return Examples(texts, labels, weights)
+
+
+def _as_list(values: Any, name: str) -> list[Any]:
+    if tf.is_tensor(values):
+        values = values.numpy()
+    is_column = isinstance(values, Iterable) and not isinstance(values, Mapping | Set | str | bytes)
+    shape = getattr(values, "shape", (0,))
+    if not is_column or not shape or shape[1:] not in ((), (1,)):
+        found = type(values).__name__ + (f" of shape {shape}" if len(shape) > 1 else "")
+        raise TypeError(f"The {name} must be a list, an array or one column, not a {found}.")
+    return np.asarray(values, object).ravel().tolist() if hasattr(values, "shape") else list(values)
+
+
+def _columns(dataset: tf.data.Dataset) -> list[list[Any]]:
+    """Reads a dataset, batched or not, into one list for each member of its elements."""
+    if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
+        raise ValueError("The dataset never ends. Remove its `repeat()`, and pass `epochs`.")
+    if isinstance(dataset.element_spec, Mapping):
+        raise TypeError("The dataset holds dicts. Map it to texts, or to (text, label) pairs.")
+    columns: list[list[Any]] = [[] for _ in tf.nest.flatten(dataset.element_spec)]
+    for element in dataset.as_numpy_iterator():
+        for column, values in zip(columns, tf.nest.flatten(element), strict=True):
+            column += np.asarray(values, object).ravel().tolist()
+    return columns
+
+
+def _is_missing(value: Any) -> bool:
+    # pandas's NA equals nothing, not even falsely, and pandas need not be installed.
+    is_nan = isinstance(value, float | np.floating) and np.isnan(value)
+    return value is None or bool(is_nan) or type(value).__name__ == "NAType"
+
+
+def _as_text(value: Any, index: int) -> str:
+    if isinstance(value, str):
+        return str(value)
+    if _is_missing(value):
+        return ""
+    if not isinstance(value, bytes):
+        raise TypeError(
+            f"The text at index {index} is {value!r:.60}, of type {type(value).__name__}. "
+            "Texts must be strings."
+        )
+    try:
+        return value.decode("utf-8")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"The text at index {index} is not UTF-8. Decode it first.") from error
+
+
+def _as_label(value: Any, index: int) -> Label:
+    if _is_missing(value):
+        raise ValueError(f"The label at index {index} is missing. Drop that row, or label it.")
+    value = value.item() if isinstance(value, np.generic) else value
+    value = value.decode("utf-8") if isinstance(value, bytes) else value
+    if not isinstance(value, Label):
+        raise TypeError(
+            f"The label at index {index} is {value!r:.60}. "
+            "A label must be one string, number or boolean."
+        )
+    return value

@@ -1,0 +1,1 @@
+"""From layers to functional models over ids, with `keras.ops` alone."""

@@ -1,0 +1,147 @@
+"""Naive Bayes evidence, as an input to the network."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from keras_bam.layers.types import Shape, Tensor
+
+# Every feature starts as if this many texts had it, split as the classes are.
+_PSEUDO_COUNT = 2.0
+# These bring log ratios and log counts to about the size of a word vector's entries.
+_RATIO_SCALE, _COUNT_SCALE = 2 / 3, 1 / 5
+
+
+@keras.saving.register_keras_serializable("keras_bam")
+class NgramEvidence(keras.layers.Layer):
+    """Says how strongly each word, its parts and the pair that it ends point to each class.
+
+    The evidence of a feature for a class is the log of how much likelier the feature is
+    in that class than in the others. Beside it stands the log of the feature's count,
+    which says how far to trust it. The counts are set by `add_counts`, not by gradients.
+
+    In training, a text's own votes are taken off the counts first. Otherwise every rare
+    word would give the label away, and the network would learn to trust rare words.
+    This way it meets evidence as good as that for a new text, and no better.
+
+    Args:
+        vocabulary_size: How many ids there are, counting 0, which is padding.
+        parts_per_word: The width of `word_parts`.
+        parts: How many part ids there are, counting 0, which is padding.
+        pair_buckets: How many counts the pairs are hashed to.
+        classes: How many classes there are.
+
+    Call arguments:
+        ids: Integers of shape `(batch, length)`.
+        own_votes: What each text added to the counts, of shape `(batch, classes)`.
+            Without it, the evidence is read from tables made beforehand.
+
+    Returns:
+        Evidence of shape `(batch, length, 3 * classes + 2)`; or of width 5 for two
+        classes, where one's ratio is minus the other's.
+    """
+
+    def __init__(
+        self,
+        vocabulary_size: int,
+        parts_per_word: int,
+        parts: int,
+        pair_buckets: int,
+        classes: int,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(**kwargs)
+        self.vocabulary_size = vocabulary_size
+        self.parts_per_word = parts_per_word
+        self.parts = parts
+        self.pair_buckets = pair_buckets
+        self.classes = classes
+        self._ratios = 1 if classes == 2 else classes
+
+    def build(self, ids_shape: Shape) -> None:
+        def table(name: str, *shape: int, dtype: str = "float32") -> keras.Variable:
+            return self.add_weight(shape, "zeros", dtype, trainable=False, name=name)
+
+        words, pairs = self.vocabulary_size, self.pair_buckets + self.vocabulary_size
+        self.word_parts = table("word_parts", words, self.parts_per_word, dtype="int32")
+        self.pair_offsets = table("pair_offsets", words, dtype="int32")
+        self.shares = table("shares", self.classes)
+        self.counts = (
+            table("word_counts", words, self.classes),
+            table("part_counts", self.parts, self.classes),
+            table("pair_counts", pairs, self.classes),
+        )
+        self.word_table = table("word_table", words, 2 * self._ratios + 1)
+        self.pair_table = table("pair_table", pairs, self._ratios + 1)
+
+    def call(self, ids: Tensor, own_votes: Tensor | None = None) -> Tensor:
+        pairs = self._pairs(ids)
+        if own_votes is None:
+            of_words = ops.take(self.word_table, ids, axis=0)
+            of_pairs = ops.take(self.pair_table, pairs, axis=0)
+        else:
+            own_votes = ops.expand_dims(own_votes, 1)
+            of_words = self._word_evidence(ids, own_votes)
+            of_pairs = self._evidence(self.counts[2], pairs, own_votes)
+        return ops.concatenate([of_words, of_pairs], axis=-1)
+
+    def features(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Returns the rows of `counts` that each place reads, each `(batch, length, n)`."""
+        parts = ops.take(self.word_parts, ids, axis=0)
+        return ops.expand_dims(ids, -1), parts, ops.expand_dims(self._pairs(ids), -1)
+
+    def add_counts(self, counts: Sequence[np.ndarray]) -> None:
+        """Adds to `counts`, and makes the tables anew."""
+        for variable, more in zip(self.counts, counts, strict=True):
+            is_feature = np.arange(len(more))[:, np.newaxis] > 0
+            variable.assign(ops.relu(variable + more * is_feature))
+        totals = ops.sum(self.counts[0], axis=0) + 1
+        self.shares.assign(totals / ops.sum(totals))
+        no_votes = ops.zeros((1, self.classes))
+        words, pairs = ops.arange(self.vocabulary_size), ops.arange(self.pair_table.shape[0])
+        self.word_table.assign(self._word_evidence(words, no_votes))
+        self.pair_table.assign(self._evidence(self.counts[2], pairs, no_votes))
+
+    def sum_of_ratios(self) -> np.ndarray:
+        """Returns the kernel that adds the evidence up into each class's logit."""
+        ratio = np.array([[-0.5, 0.5]]) if self.classes == 2 else np.eye(self.classes)
+        count = np.zeros((1, self.classes))
+        return np.concatenate([ratio, ratio, count, ratio, count])
+
+    def _pairs(self, ids: Tensor) -> Tensor:
+        # A random offset for the first word, plus the second's id: a hash that needs
+        # neither 64-bit integers nor a remainder.
+        previous = ops.pad(ids, [[0, 0], [1, 0]])[:, :-1]
+        return ops.take(self.pair_offsets, previous, axis=0) + ids
+
+    def _word_evidence(self, ids: Tensor, own_votes: Tensor) -> Tensor:
+        parts = ops.take(self.word_parts, ids, axis=0)
+        of_parts = self._evidence(self.counts[1], parts, ops.expand_dims(own_votes, -2))[..., :-1]
+        number = ops.sum(ops.cast(parts > 0, of_parts.dtype), axis=-1, keepdims=True)
+        of_parts = ops.sum(of_parts, axis=-2) * ops.rsqrt(ops.maximum(number, 1))
+        return ops.concatenate([of_parts, self._evidence(self.counts[0], ids, own_votes)], axis=-1)
+
+    def _evidence(self, counts: keras.Variable, rows: Tensor, own_votes: Tensor) -> Tensor:
+        inside = ops.relu(ops.take(counts, rows, axis=0) - own_votes)
+        total = ops.sum(inside, axis=-1, keepdims=True)
+        inside, shares = inside[..., -self._ratios :], self.shares[-self._ratios :]
+        ratios = ops.log(
+            (inside / shares + _PSEUDO_COUNT) / ((total - inside) / (1 - shares) + _PSEUDO_COUNT)
+        )
+        return ops.concatenate([_RATIO_SCALE * ratios, _COUNT_SCALE * ops.log(1 + total)], axis=-1)
+
+    def compute_output_shape(self, ids_shape: Shape) -> Shape:
+        return (*ids_shape, 3 * self._ratios + 2)
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "vocabulary_size": self.vocabulary_size,
+            "parts_per_word": self.parts_per_word,
+            "parts": self.parts,
+            "pair_buckets": self.pair_buckets,
+            "classes": self.classes,
+        }

@@ -1,0 +1,100 @@
+"""BAM's options and presets."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from typing import Any, Literal, Self
+
+LEARNT_VECTORS = ("fasttext", "word2vec")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class BamOptions:
+    """All that can be chosen about a BAM. Each is a keyword of `build_bam`."""
+
+    words: Sequence[str] = ()
+    """Words or phrases of your own, such as product names, to be kept whole."""
+
+    max_words: int = 50_000
+    """How many of the texts' words to keep. Rarer ones fall to characters or pieces."""
+
+    vectors: str | os.PathLike[str] = "fasttext"
+    """`"fasttext"` or `"word2vec"` to learn word vectors from the texts; or the path of
+    a word2vec, GloVe or fastText file."""
+
+    embedding_size: int = 32
+    """The width of learnt word vectors. Vectors from a file keep their own width."""
+
+    topics: int = 16
+    """K, the number of topics. With 0, there is no topic model or topic-word attention."""
+
+    topic_size: int = 8
+    """E, the width of a topic's vector."""
+
+    topic_model: Literal["nmf", "paper"] = "nmf"
+    """`"nmf"` starts from NMF topics over content words, decodes them as a mixture,
+    scales θ by K in equation 6, and is shaped by the texts alone. `"paper"` starts at
+    random over all words, decodes with a sigmoid, and is shaped by the labels too."""
+
+    evidence: bool = True
+    """Whether each word also carries the naive Bayes evidence of itself, of its parts
+    and of the pair that it ends."""
+
+    context_size: int = 32
+    """The width of a convolution over each word and its neighbours; 0 for none."""
+
+    prior_size: int = 8
+    """The size of the sentiment prior vector A."""
+
+    hidden_size: int = 32
+    """The width of the classifier's hidden layer."""
+
+    learning_rate: float = 3e-3
+    """Adam's rate, unless you `compile` the model with an optimizer of your own."""
+
+    seed: int = 0
+    """The same seed and data give the same model on the same machine."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.words, str) or not all(isinstance(word, str) for word in self.words):
+            raise ValueError(f"`words` must be a list of strings, but is {self.words!r}.")
+        if self.topic_model not in ("nmf", "paper"):
+            raise ValueError(f"`topic_model` must be 'nmf' or 'paper', not {self.topic_model!r}.")
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            least = 0 if field.name in ("topics", "context_size", "seed") else 1
+            if field.type is int and not (isinstance(value, int) and least <= value < 2**32):
+                raise ValueError(
+                    f"`{field.name}` must be a whole number from {least} up, but is {value!r}."
+                )
+        if not self.learning_rate > 0:
+            raise ValueError(f"`learning_rate` must be above 0, but is {self.learning_rate!r}.")
+
+    @classmethod
+    def from_preset(cls, preset: str, **options: Any) -> Self:
+        """Returns a preset's options, with `options` laid over them."""
+        if preset not in PRESETS:
+            raise ValueError(f"There is no preset {preset!r}. Choose from {list(PRESETS)}.")
+        names = [field.name for field in dataclasses.fields(cls)]
+        if unknown := sorted(options.keys() - names):
+            raise TypeError(f"There is no option {unknown[0]!r}. Choose from {names}.")
+        return cls(**PRESETS[preset] | options)
+
+    def get_config(self) -> dict[str, Any]:
+        """Returns the options as JSON's types, with no folder of this machine in them."""
+        return vars(self) | {"words": list(self.words), "vectors": os.path.basename(self.vectors)}
+
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "embedding_size": 50,
+        "topics": 40,
+        "topic_size": 50,
+        "topic_model": "paper",
+        "evidence": False,
+        "context_size": 0,
+        "prior_size": 100,
+        "hidden_size": 100,
+    },
+}

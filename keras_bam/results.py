@@ -1,0 +1,164 @@
+"""What a model gives back: small objects that print well."""
+
+import dataclasses
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from keras_bam.terminal import table
+
+Label: TypeAlias = str | int | float | bool
+
+_Z_95 = 1.959964
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class Prediction:
+    """A model's answer for one text.
+
+    Attributes:
+        label: The likeliest class; `None` for a text with no known token.
+        score: The highest of the probabilities.
+        probabilities: The probability of each class.
+    """
+
+    label: Label | None
+    score: float
+    probabilities: dict[Label, float]
+
+
+@dataclasses.dataclass(frozen=True)
+class Topic:
+    """One of a model's topics.
+
+    Attributes:
+        words: Its words, the strongest first.
+    """
+
+    words: list[str]
+
+    def __str__(self) -> str:
+        return " ".join(self.words)
+
+
+@dataclasses.dataclass(frozen=True)
+class ClassScores:
+    """How well one class is found, and how many rows have it."""
+
+    precision: float
+    recall: float
+    f1: float
+    rows: float
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Evaluation:
+    """How a model did on labelled texts. It unpacks as `loss, accuracy`, as in Keras.
+
+    Attributes:
+        classes: The model's labels.
+        confusion: A row for each true class, and a column for each predicted one. One
+            more column, the last, counts texts that got no label; they count as wrong.
+        loss: The mean cross-entropy.
+    """
+
+    classes: list[Label]
+    confusion: list[list[float]]
+    loss: float
+
+    @classmethod
+    def measure(
+        cls,
+        classes: Sequence[Label],
+        truth: np.ndarray,
+        answers: np.ndarray,
+        probabilities: np.ndarray,
+        weights: np.ndarray,
+    ) -> Self:
+        """Scores `answers` against `truth`: class numbers, with -1 for no label."""
+        weights = weights / weights[weights > 0].mean(dtype=np.float64)
+        confusion = np.zeros((len(classes), len(classes) + 1))
+        np.add.at(confusion, (truth, answers), weights)
+        surprises = -np.log(np.maximum(probabilities[np.arange(len(truth)), truth], 1e-7))
+        cells = confusion.astype(int) if (confusion % 1 == 0).all() else confusion
+        return cls(list(classes), cells.tolist(), float(np.average(surprises, weights=weights)))
+
+    @property
+    def rows(self) -> int:
+        """How many rows were scored."""
+        return round(sum(map(sum, self.confusion)))
+
+    @property
+    def accuracy(self) -> float:
+        """The share of rows that got their own label."""
+        return float(np.trace(self.confusion) / np.sum(self.confusion))
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval for the accuracy."""
+        accuracy, spread = self.accuracy, _Z_95**2 / self.rows
+        centre = accuracy + spread / 2
+        margin = math.sqrt(spread * accuracy * (1 - accuracy) + spread**2 / 4)
+        return max((centre - margin) / (1 + spread), 0), min((centre + margin) / (1 + spread), 1)
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always answering with these rows' commonest class."""
+        return float(max(map(sum, self.confusion)) / np.sum(self.confusion))
+
+    @property
+    def by_class(self) -> dict[Label, ClassScores]:
+        """The scores of each class that is among the labels or the answers."""
+        scores = {}
+        for index, (label, row) in enumerate(zip(self.classes, self.confusion, strict=True)):
+            right, true, given = row[index], sum(row), sum(r[index] for r in self.confusion)
+            if true or given:
+                precision, recall = right / (given or 1), right / (true or 1)
+                scores[label] = ClassScores(precision, recall, 2 * right / (true + given), true)
+        return scores
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean of the classes' F1, in which a rare class counts as much as any."""
+        return float(np.mean([scores.f1 for scores in self.by_class.values()]))
+
+    def as_dict(self) -> dict[str, Any]:
+        """Returns every figure, as JSON's types."""
+        names = ("rows", "accuracy", "interval", "baseline", "macro_f1", "loss", "classes")
+        return {name: getattr(self, name) for name in names} | {
+            "by_class": {label: vars(scores) for label, scores in self.by_class.items()},
+            "confusion": [row[:-1] for row in self.confusion],
+            "no_label": [row[-1] for row in self.confusion],
+        }
+
+    def __iter__(self) -> Iterator[float]:
+        return iter((self.loss, self.accuracy))
+
+    def __repr__(self) -> str:
+        low, high = self.interval
+        no_label = any(row[-1] for row in self.confusion)
+        answers = [f"as {label}" for label in self.classes] + ["no label"] * no_label
+        cells = dict(zip(self.classes, self.confusion, strict=True))
+        rows = [
+            [str(label), f"{s.rows:,.0f}", f"{s.recall:.1%}", f"{s.precision:.1%}", f"{s.f1:.1%}"]
+            + [f"{count:,.0f}" for count in cells[label][: len(answers)]]
+            for label, s in self.by_class.items()
+        ]
+        return "\n".join(
+            [
+                f"accuracy {self.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) "
+                f"on {self.rows:,} rows",
+                f"macro-F1 {self.macro_f1:.1%}",
+                f"majority baseline {self.baseline:.1%}",
+                table([["class", "rows", "recall", "precision", "F1", *answers], *rows]),
+            ]
+        )
+
+
+def held_out_summary(evaluation: Evaluation | None) -> str:
+    """Returns what training ends by printing."""
+    if evaluation is None:
+        return "No rows were held out, so the accuracy on new texts is not known."
+    return f"Held-out {evaluation}"

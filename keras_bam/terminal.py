@@ -1,0 +1,26 @@
+"""Plain tables for a terminal, in which Chinese lines up and text stays text."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len, set_cell_size
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Lays `rows` out in left-aligned columns."""
+    rows = [[_printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = (
+        "  ".join(c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True))
+        for row in rows
+    )
+    return "\n".join(line.rstrip() for line in lines)
+
+
+def shorten(text: str, width: int) -> str:
+    """Cuts `text` to `width` columns, and marks the cut."""
+    return text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
+
+
+def _printable(text: str) -> str:
+    # An escape sequence in a review would otherwise be a command to the terminal.
+    return "".join(character if character.isprintable() else " " for character in text)

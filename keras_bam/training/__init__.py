@@ -1,0 +1,1 @@
+"""What a network needs to be trained: batches, starting points, calibration."""

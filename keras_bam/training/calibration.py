@@ -1,0 +1,20 @@
+"""Temperature scaling (Guo et al., 2017), so that a score of 0.9 is right 9 times in 10."""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+
+# The prior's spread on the log of the factor. Twenty held-out rows that happen to be
+# all right would otherwise make every later answer certain.
+_PRIOR_SPREAD = 0.3
+
+
+def fit_sharpness(probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> float:
+    """Returns the factor on the logits that best explains held-out labels."""
+    logits = np.log(np.maximum(probabilities.astype(np.float64), 1e-30))
+
+    def surprise(log_factor: float) -> float:
+        fit = log_softmax(np.exp(log_factor) * logits, axis=1)[np.arange(len(truth)), truth]
+        return float((log_factor / _PRIOR_SPREAD) ** 2 / 2 - fit @ weights / weights.mean())
+
+    return float(np.exp(minimize_scalar(surprise, bounds=(-3, 3), method="bounded").x))

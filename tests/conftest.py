@@ -1,0 +1,23 @@
+import pytest
+from hypothesis import settings
+
+import keras_bam
+from tests.reviews import reviews
+
+settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def model():
+    """A default model of made-up Chinese and English reviews. Tests must not change it."""
+    model = keras_bam.build_bam()
+    model.fit(*reviews(600), verbose=0)
+    return model
+
+
+@pytest.fixture(scope="session")
+def saved(model, tmp_path_factory):
+    path = tmp_path_factory.mktemp("saved") / "模型.keras"
+    model.save(path)
+    return path

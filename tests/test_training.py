@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import softmax
+from scipy.stats import binomtest
+from sklearn import metrics
+
+from keras_bam.data.splits import fingerprints, hold_out
+from keras_bam.results import Evaluation
+from keras_bam.training.batching import batches, map_by_length
+from keras_bam.training.calibration import fit_sharpness
+
+
+def test_texts_that_differ_only_in_form_are_duplicates():
+    same = ["房間 很好，OK！", "房间很好,ok", "房间很好 ＯＫ 13812345678"]
+    assert len(set(fingerprints(same))) == 1
+    assert len(set(fingerprints(["好😀", "好😡", "不好", "好 :)", "好 :("]))) == 5
+
+
+@given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 2)), min_size=1, max_size=300))
+def test_no_duplicate_crosses_the_split_and_no_other_row_is_lost(rows):
+    prints, classes = map(np.array, zip(*rows, strict=True))
+    training, held_out = hold_out(prints, classes, seed=0)
+    assert len(set(prints[held_out])) == len(held_out)
+    assert not set(prints[training]) & set(prints[held_out])
+    assert set(prints[training]) | set(prints[held_out]) == set(prints)
+    assert set(classes[training]) == set(classes)
+
+
+def test_the_split_is_stratified_and_shuffled():
+    classes = np.repeat([0, 1, 2], [950, 50, 4])
+    _, held_out = hold_out(np.arange(1004), classes, seed=0)
+    assert np.bincount(classes[held_out], minlength=3).tolist() == [95, 5, 0]
+    assert held_out[0] < 100 < 850 < held_out[94]
+
+
+def test_each_epoch_has_every_text_once_in_new_batches_with_little_padding():
+    lengths = np.random.default_rng(0).integers(0, 200, 1000)
+    texts = [np.full(length, row + 1, np.int32) for row, length in enumerate(lengths)]
+    rows = np.arange(1000)
+    dataset = batches(texts, rows[:, None], rows, rows, 32, np.random.default_rng(0))
+
+    first, second = (list(dataset.as_numpy_iterator()) for _ in range(2))
+
+    assert sorted(np.concatenate([targets for _, targets, _ in first])) == rows.tolist()
+    for inputs, targets, _ in first:
+        assert (inputs["ids"].sum(axis=1) == (targets + 1) * lengths[targets]).all()
+    assert sum(inputs["ids"].size for inputs, _, _ in first) < 1.3 * lengths.sum()
+    assert set(first[0][1]) != set(second[0][1])
+
+
+def test_one_long_text_does_not_blow_up_its_batch():
+    texts = [np.ones(length, np.int32) for length in [90_000, *[20] * 99]]
+    dataset = batches(texts, np.ones((100, 2)), np.ones(100), np.ones(100), 64)
+    assert sum(inputs["ids"].size for inputs, _, _ in dataset.as_numpy_iterator()) < 120_000
+
+    def batch_sizes(ids):
+        return tf.fill([tf.shape(ids)[0]], tf.cast(tf.size(ids), tf.float32))
+
+    sizes = map_by_length(batch_sizes, tf.ragged.stack(texts)).numpy()
+    assert sizes[0] < 120_000
+    assert sizes[1:].max() < 3_000
+
+
+def test_calibration_undoes_overconfidence():
+    rng = np.random.default_rng(0)
+    logits = 2 * rng.normal(size=(5000, 3))
+    truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
+    sharpness = fit_sharpness(softmax(2 * logits, axis=1), truth, np.ones(5000))
+    assert sharpness == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_few_lucky_rows_do_not_make_a_model_certain():
+    assert fit_sharpness(np.tile([0.8, 0.2], (10, 1)), np.zeros(10, int), np.ones(10)) < 1.4
+
+
+def test_an_evaluation_agrees_with_scikit_learn_and_scipy():
+    rng = np.random.default_rng(0)
+    truth, probabilities = rng.integers(0, 3, 200), rng.dirichlet([1, 1, 1], 200)
+    answers = np.where(np.arange(200) < 5, -1, probabilities.argmax(axis=1))
+
+    result = Evaluation.measure("abc", truth, answers, probabilities, np.ones(200))
+
+    wilson = binomtest((truth == answers).sum(), 200).proportion_ci(method="wilson")
+    by_class = metrics.precision_recall_fscore_support(truth, answers, labels=[0, 1, 2])
+    assert result.accuracy == metrics.accuracy_score(truth, answers)
+    assert result.loss == pytest.approx(metrics.log_loss(truth, probabilities))
+    assert result.interval == pytest.approx(tuple(wilson))
+    assert result.baseline == np.bincount(truth).max() / 200
+    assert result.macro_f1 == pytest.approx(by_class[2].mean())
+    scores = [list(vars(scores).values()) for scores in result.by_class.values()]
+    np.testing.assert_allclose(scores, np.transpose(by_class))
