@@ -1,0 +1,1 @@
+"""The `keras-bam` command: a thin layer over the Python interface."""

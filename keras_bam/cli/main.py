@@ -1,0 +1,42 @@
+"""Parses the command line, and turns what goes wrong into one line and an exit status."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+import keras_bam
+from keras_bam.cli import evaluate, predict, train
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs one command. Results go to standard output, and messages to standard error."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A pipe gets UTF-8 under any locale. A terminal gets what it can show.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+
+    parser = argparse.ArgumentParser(
+        prog="keras-bam", description="Sentiment analysis of short Chinese and English texts."
+    )
+    parser.add_argument("--version", action="version", version=keras_bam.__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name, module in {"train": train, "evaluate": evaluate, "predict": predict}.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        command.set_defaults(run=module.run)
+        module.add_arguments(command)
+    options = parser.parse_args(arguments)
+
+    try:
+        options.run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (OSError, ValueError) as error:
+        print(f"keras-bam: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
