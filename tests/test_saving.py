@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import keras
 import numpy as np
@@ -30,6 +31,13 @@ def test_a_model_comes_back_whole(model, saved):
     assert again.topics() == model.topics()
     for ours, theirs in zip(model.optimizer.variables, again.optimizer.variables, strict=True):
         assert (ours.numpy() == theirs.numpy()).all()
+
+
+def test_a_file_of_format_1_gives_the_answers_that_it_always_gave():
+    # A tiny model of the made-up reviews. It must never be made again.
+    model = keras_bam.load(Path(__file__).parent / "fixtures" / "format-1.keras")
+    probabilities = model.predict(["房間和浴室，非常滿意。", "The plot was not good.", ""])
+    np.testing.assert_allclose(probabilities[:, 1], [0.990832, 0.000732, 0.6], atol=1e-5)
 
 
 def test_the_file_is_json_and_arrays_with_a_format_version(saved):
