@@ -33,7 +33,13 @@ def data(tmp_path):
 
 
 def test_train_prints_held_out_figures_and_saves(run, tmp_path):
-    rows = [("评论", "mood"), *zip(TEXTS, LABELS, strict=True), ("no label", "")]
+    rows = [
+        ("评论", "mood"),
+        *zip(TEXTS, LABELS, strict=True),
+        ("no label", ""),
+        ("好", "Positive "),
+        (" ",),
+    ]
     data = write(tmp_path / "data.tsv", rows, delimiter="\t")
     words = write(tmp_path / "words.txt", [["大床房"], []])
     path = tmp_path / "new" / "model.keras"
@@ -45,6 +51,7 @@ def test_train_prints_held_out_figures_and_saves(run, tmp_path):
 
     model = keras_bam.load(path)
     assert out == f"Held-out {model.held_out}\n"
+    assert model.classes == ["negative", "positive"]
     assert "no label: 1" in err
     assert "epoch 2" in err
     assert "大床房" in model.vocabulary.tokens

@@ -123,6 +123,12 @@ def test_rows_of_no_weight_teach_nothing():
     assert model.evaluate(*TEST).accuracy > 0.85
 
 
+def test_another_back_end_is_named(monkeypatch):
+    monkeypatch.setattr(keras.backend, "backend", lambda: "jax")
+    with pytest.raises(RuntimeError, match=r"on jax.*KERAS_BACKEND=tensorflow"):
+        keras_bam.build_bam()
+
+
 def test_two_rows_are_enough_to_run():
     model = fitted(["好", "差"], [True, False])
     assert model.held_out is None

@@ -20,6 +20,6 @@ def run(options: argparse.Namespace) -> None:
     texts, labels = files.read_labelled(options)
     model = keras_bam.load(options.model)
     # A file's labels are text, and a model trained in Python may have numbers.
-    by_name = {str(label): label for label in model.classes}
-    evaluation = model.evaluate(texts, [by_name.get(label, label) for label in labels])
+    by_name = {str(label).casefold(): label for label in model.classes}
+    evaluation = model.evaluate(texts, [by_name.get(label.casefold(), label) for label in labels])
     print(json.dumps(evaluation.as_dict(), ensure_ascii=False) if options.json else evaluation)

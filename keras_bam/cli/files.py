@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
 
@@ -20,7 +21,10 @@ def add_data(parser: argparse.ArgumentParser, labelled: bool) -> None:
 
 
 def read_labelled(options: argparse.Namespace) -> tuple[list[str], list[str]]:
-    """Returns the texts and labels of the rows that have a label."""
+    """Returns the texts and labels of the rows that have a label.
+
+    Labels that differ only in letter case are one, in its commonest spelling.
+    """
     table = read_table(options.data)
     texts = table.column(options.text_column, "--text-column")
     labels = [label.strip() for label in table.column(options.label_column, "--label-column")]
@@ -29,7 +33,8 @@ def read_labelled(options: argparse.Namespace) -> tuple[list[str], list[str]]:
     if blank := labels.count(""):
         print(f"Rows set aside for having no label: {blank:,}", file=sys.stderr)
     labelled = [text for text, label in zip(texts, labels, strict=True) if label]
-    return labelled, list(filter(None, labels))
+    spellings = {label.casefold(): label for label, _ in reversed(Counter(labels).most_common())}
+    return labelled, [spellings[label.casefold()] for label in labels if label]
 
 
 def check_output(output: Path, suffixes: Collection[str], data: Path) -> None:

@@ -58,12 +58,13 @@ def read_table(path: str | os.PathLike[str]) -> Table:
 
     header, *rows = rows
     # Where there is one column, an empty line is a blank text, and keeps its place.
-    rows = [row or [""] for row in rows if row or len(header) == 1]
+    rows = [row or [""] for row in rows if len(header) == 1 or len(row) > 1 or "".join(row).strip()]
     for number, row in enumerate(rows, 2):
         if len(row) != len(header):
             raise ValueError(
-                f"{path}, row {number}: found {len(row)} cells, but the header has "
-                f"{len(header)}. A text that holds the separator must be in double quotes."
+                f"{path}, row {number}: found {len(row)} cells under the header {header!r:.300}. "
+                "The header must come first, cells must be parted by commas (tabs in a .tsv), "
+                "and a text that holds one must be in double quotes."
             )
     return Table(path, header, rows)
 

@@ -43,6 +43,11 @@ class TextClassifier(keras.Model):
     _ledger: Ledger
 
     def __init__(self, learning_rate: float, seed: int, **kwargs: Any) -> None:
+        if keras.backend.backend() != "tensorflow":
+            raise RuntimeError(
+                f"Keras is running on {keras.backend.backend()}, and this model's tokenizer needs "
+                "TensorFlow. Set KERAS_BACKEND=tensorflow before Keras is imported."
+            )
         super().__init__(**kwargs)
         self._learning_rate = learning_rate
         self._seed = seed
