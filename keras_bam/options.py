@@ -28,7 +28,7 @@ class BamOptions:
     topics: int = 16
     """K, the number of topics. With 0, there is no topic model or topic-word attention."""
 
-    topic_size: int = 8
+    topic_size: int = 16
     """E, the width of a topic's vector."""
 
     topic_model: Literal["nmf", "paper"] = "nmf"

@@ -59,6 +59,12 @@ def test_topic_model_follows_equations_1_and_3():
     assert not layer.losses
 
 
+def test_a_mixture_s_topic_vectors_come_from_its_distributions_over_words():
+    layer = topic_model(decoder="mixture")
+    distributions = softmax(layer.topic_words.numpy(), axis=1)
+    close(layer(IDS)[1], relu(dense(layer.topic_projection, distributions)))
+
+
 @pytest.mark.parametrize("decoder", ["sigmoid", "mixture"])
 def test_topic_model_loss_follows_equations_2_and_13(decoder):
     layer = topic_model(decoder=decoder, mixing_layers=0, kl_weight=0.3, seed=5)

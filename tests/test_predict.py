@@ -116,7 +116,7 @@ def test_topics_are_alive_and_reach_the_answer(model):
         answer = tf.math.log(probabilities[:, 0])
 
     assert len(set(mixtures.numpy().argmax(axis=1))) >= 4
-    assert alpha.numpy()[ids > 0].max(axis=1).mean() > 1.5 / 16
+    assert alpha.numpy()[ids > 0].max(axis=1).mean() > 3 / 16
     assert tape.gradient(answer, attention.kernel).numpy().any()
 
 

@@ -7,6 +7,7 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from keras_bam.data.classes import class_weights
 from keras_bam.data.splits import fingerprints, hold_out
 from keras_bam.results import Evaluation
 from keras_bam.training.batching import batches, map_by_length
@@ -34,6 +35,21 @@ def test_the_split_is_stratified_and_shuffled():
     _, held_out = hold_out(np.arange(1004), classes, seed=0)
     assert np.bincount(classes[held_out], minlength=3).tolist() == [95, 5, 0]
     assert held_out[0] < 100 < 850 < held_out[94]
+
+
+@pytest.mark.parametrize(
+    ("rows", "given", "expected"),
+    [
+        ((70, 30), None, [1, 1]),
+        ((95, 5), None, [1, 2.5**0.5]),
+        ((999, 1), None, [1, 3]),
+        ((95, 5), {}, [1, 1]),
+        ((95, 5), {"a": 2}, [2, 1]),
+    ],
+)
+def test_only_a_rare_class_weighs_more_unasked(rows, given, expected):
+    labels = ["a"] * rows[0] + ["b"] * rows[1]
+    assert class_weights(given, labels, ["a", "b"]) == pytest.approx(expected)
 
 
 def test_each_epoch_has_every_text_once_in_new_batches_with_little_padding():

@@ -7,6 +7,9 @@ import numpy as np
 from keras_bam.data.limits import MAX_CLASSES
 from keras_bam.results import Label
 
+_RARE = 0.25  # Of an even share.
+_MOST_WEIGHT = 3
+
 
 def find_classes(labels: Sequence[Label]) -> list[Label]:
     """Returns the distinct labels, sorted."""
@@ -41,8 +44,18 @@ def class_numbers(labels: Sequence[Label], classes: Sequence[Label]) -> np.ndarr
         ) from None
 
 
-def class_weights(weights: Mapping[Label, float], classes: Sequence[Label]) -> np.ndarray:
-    """Returns the weight of each class: 1, unless `weights` names it."""
+def class_weights(
+    weights: Mapping[Label, float] | None, labels: Sequence[Label], classes: Sequence[Label]
+) -> np.ndarray:
+    """Returns the weight of each class in the loss: 1, unless `weights` names it.
+
+    Without `weights`, a rare class weighs a little more. Its F1 is highest when it is
+    named at a probability somewhat under a half; full balancing goes far past that.
+    """
+    if weights is None:
+        rows = np.bincount(class_numbers(labels, classes), minlength=len(classes))
+        rarity = _RARE * rows.mean() / np.maximum(rows, 1)
+        return np.sqrt(rarity, dtype=np.float32).clip(1, _MOST_WEIGHT)
     table = np.ones(len(classes), np.float32)
     table[class_numbers(list(weights), classes)] = list(weights.values())
     if not (np.isfinite(table).all() and table.min() >= 0 and table.any()):

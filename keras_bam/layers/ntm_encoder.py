@@ -30,7 +30,7 @@ class NTMEncoder(keras.layers.Layer):
         decoder: With `"sigmoid"`, each word is present with probability
             sigmoid(θ W_φ + b). With `"mixture"`, each topic is a distribution over
             words, softmax(W_φ), and words are drawn from θ's blend of them; f_T then
-            reads the square roots of those distributions, which have unit length.
+            reads those distributions.
         kl_weight: The weight of the KL divergence in the loss.
         detach: Whether to keep later layers' gradients from θ and W_φ, so that only
             the texts shape the topics.
@@ -134,7 +134,7 @@ class NTMEncoder(keras.layers.Layer):
 
         topic_words = ops.convert_to_tensor(self.topic_words)
         if self.decoder == "mixture":
-            topic_words = ops.exp(ops.log_softmax(topic_words) / 2)
+            topic_words = ops.exp(ops.log_softmax(topic_words))
         if self.detach:
             topic_mixture, topic_words = map(ops.stop_gradient, (topic_mixture, topic_words))
         return topic_mixture, self.topic_projection(topic_words)
@@ -173,6 +173,9 @@ class NTMEncoder(keras.layers.Layer):
         self.topic_words.assign(np.log(chances))
         self.bag_kernel.assign(votes @ pass_on.T)
         self.mean.kernel.assign(pass_on)
+        # Each topic's vector lies along an axis: its own, if there are enough.
+        axes = np.eye(self.topic_size)[np.arange(self.topics) % self.topic_size]
+        self.topic_projection.kernel.assign(votes @ axes)
         self.log_variance.kernel.assign(0 * pass_on)
         self.log_variance.bias.assign(np.full(self.topics, -2.0))
 

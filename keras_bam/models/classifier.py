@@ -93,14 +93,15 @@ class TextClassifier(keras.Model):
                 those have been scored, their words are added to the evidence.
             validation_data: `(texts, labels)`, `(texts, labels, weights)` or a dataset,
                 to use in place of that split.
-            class_weight: Weights in the loss, keyed by label.
+            class_weight: Weights in the loss, keyed by label. By default, rare classes
+                weigh a little more.
             sample_weight: The weight of each text.
             initial_epoch: The epoch to count from.
         """
         schedule.check(batch_size, epochs, validation_split)
         examples = as_examples(x, y, sample_weight)
         classes = self.classes or find_classes(examples.labels)
-        weight_of_class = class_weights(class_weight or {}, classes)
+        weight_of_class = class_weights(class_weight, examples.labels, classes)
         training, validation = self._split(examples, classes, validation_split, validation_data)
         batch_size = batch_size or schedule.batch_size(len(training))
 

@@ -106,6 +106,23 @@ class BamNetwork:
         """Starts the embedding from vectors of unit variance."""
         self.embedding.embeddings.assign(vectors * (_VECTOR_SPREAD / _VECTOR_PACE))
 
+    def set_topics(self, topic_words: np.ndarray, vectors: np.ndarray) -> None:
+        """Starts the topic model from given topics, and each word's attention on its own.
+
+        Args:
+            topic_words: Each topic's weights on the topic model's words.
+            vectors: Those words' vectors.
+        """
+        assert self.topic_model
+        self.topic_model.start_from(np.pad(topic_words, [(0, 0), (1, 0)]))
+        _, topic_vectors = self.topic_model(np.zeros((1, 1), np.int32))
+        centres = topic_words @ vectors / (topic_words.sum(axis=1, keepdims=True) + 1e-12)
+        centres -= centres.mean(axis=0)
+        centres /= np.linalg.norm(centres, axis=1, keepdims=True) + 1e-6
+        # Solved so that equation 5 gives a word's nearness to each topic's centre.
+        kernel, *_ = np.linalg.lstsq(ops.convert_to_numpy(topic_vectors), centres, rcond=0.1)
+        self.topic_attention.kernel.assign(kernel.T)
+
 
 def _topic_model(options: BamOptions, sizes: BamSizes) -> NTMEncoder:
     shape = (sizes.topic_words, options.topics, options.topic_size)

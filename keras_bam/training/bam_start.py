@@ -45,7 +45,7 @@ class BamStart:
             columns[self.topic_words] = np.arange(1, self.sizes.topic_words)
             network.topic_word_ids.table.assign(columns)
             if self.topics is not None:
-                network.topic_model.start_from(np.pad(self.topics, [(0, 0), (1, 0)]))
+                network.set_topics(self.topics, self.vectors[self.topic_words])
         if network.evidence:
             network.evidence.word_parts.assign(self.word_parts)
             network.evidence.pair_offsets.assign(self.pair_offsets)
