@@ -10,6 +10,7 @@ from keras_bam.data.tables import read_table
 from tests.reviews import reviews
 
 TEXTS, LABELS = reviews(200, seed=1)
+PRAISE = "房间和浴室，还有地毯，非常满意。"
 
 
 def write(path, rows, **dialect):
@@ -67,7 +68,7 @@ def test_evaluate_gives_python_s_figures(run, model, saved, data):
 
 
 def test_predict_gives_a_pipe_one_line_for_each_row(run, model, saved, tmp_path):
-    texts = ["非常满意", "", "very\nbad", "NA"]
+    texts = [PRAISE, "", "The plot, actor and music\nwere very bad.", "NA"]
     data = write(tmp_path / "new.csv", [["Text"], *([text] for text in texts)])
     lines = [json.loads(line) for line in run("predict", saved, data).out.splitlines()]
     assert [line["label"] for line in lines] == ["positive", None, "negative", None]
@@ -77,16 +78,16 @@ def test_predict_gives_a_pipe_one_line_for_each_row(run, model, saved, tmp_path)
 
 
 def test_predict_gives_a_terminal_a_table_without_escapes(run, saved, tmp_path, monkeypatch):
-    data = write(tmp_path / "new.csv", [["text"], ["非常满意\x1b[2J"]])
+    data = write(tmp_path / "new.csv", [["text"], [PRAISE + "\x1b[2J"]])
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     header, row = run("predict", saved, data).out.splitlines()
     assert header.split() == ["label", "score", "text"]
     assert row.startswith("positive")
-    assert row.endswith("非常满意 [2J")
+    assert row.endswith(PRAISE + " [2J")
 
 
 def test_predict_keeps_the_user_s_columns_and_writes_no_formula(run, saved, tmp_path):
-    rows = [("id", "text", "label"), ("007", "=1+非常满意", "-1"), ("008", "", "x")]
+    rows = [("id", "text", "label"), ("007", "=1+" + PRAISE, "-1"), ("008", "", "x")]
     data = write(tmp_path / "new.csv", rows)
     for name in ("out.csv", "out.jsonl"):
         run("predict", saved, data, "-o", tmp_path / name)
@@ -96,10 +97,10 @@ def test_predict_keeps_the_user_s_columns_and_writes_no_formula(run, saved, tmp_
     ours = ["predicted_label", "score", "probability_negative", "probability_positive"]
     assert table.header == list(record) == [*rows[0], *ours]
     assert [row[:4] for row in table.rows] == [
-        ["007", "'=1+非常满意", "-1", "positive"],
+        ["007", "'=1+" + PRAISE, "-1", "positive"],
         ["008", "", "x", ""],
     ]
-    assert record["text"] == "=1+非常满意"
+    assert record["text"] == "=1+" + PRAISE
 
 
 @pytest.mark.parametrize(
