@@ -1,19 +1,15 @@
 """The corpora, and folds of them that no duplicate crosses."""
 
-import csv
 import dataclasses
-import os
-import sys
-from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from keras_bam.data.splits import fingerprints
+from keras_bam import datasets
+from keras_bam.data.rows import Rows
 
-Rows = list[tuple[str, str]]
+Pairs = list[tuple[str, str]]
 
 NAMES = ("hotel", "waimai", "sst2", "nlpcc-emotion")
 RUNS = 5
@@ -23,41 +19,20 @@ RUNS = 5
 class Fold:
     """Training and test rows, and the seed to train with."""
 
-    train: Rows
-    test: Rows
+    train: Pairs
+    test: Pairs
     seed: int
 
 
-def read(name: str) -> tuple[Rows, Rows]:
+def read(name: str) -> tuple[Pairs, Pairs]:
     """Returns a corpus's distinct training rows, and its test rows if it has its own."""
-    if "KERAS_BAM_DATA" not in os.environ:
-        sys.exit("Set KERAS_BAM_DATA to the folder of corpora: see docs/benchmarks.md.")
-    folder = Path(os.environ["KERAS_BAM_DATA"], name)
-
-    def lines(*files: str) -> list[str]:
-        text = "\n".join((folder / file).read_text(encoding="utf-8") for file in files)
-        return list(filter(None, text.split("\n")))
-
-    def label_first(*files: str) -> Rows:
-        pairs = (line.partition(" ") for line in lines(*files))
-        return [(text.strip(), label) for label, _, text in pairs]
-
-    def segmented(*files: str) -> Rows:
-        pairs = (line.rpartition("\t") for line in lines(*files))
-        return [(text.replace(" ", ""), label) for text, _, label in pairs]
-
-    train, test = [], []
-    if name == "hotel":
-        train = label_first("neg.txt", "pos.txt")
-    elif name == "waimai":
-        train = [(text, label) for label, text in csv.reader(lines("waimai_10k.csv")[1:])]
-    elif name == "sst2":
-        train = label_first("stsa.binary.train", "stsa.binary.dev")
-        test = label_first("stsa.binary.test")
-    else:
-        train, test = segmented("train_1.txt", "dev_1.txt"), segmented("test_1.txt")
-    train, test = _distinct(train), _distinct(test)
-    return [row for key, row in train.items() if key not in test], list(test.values())
+    splits = ("train", "validation", "test") if name in ("sst2", "nlpcc-emotion") else ("train",)
+    parts = [datasets.load(name, split) for split in splits]
+    train = Rows.joined(name, parts[:2]).clean()
+    if len(parts) == 1:
+        return _pairs(train), []
+    test = parts[2].clean()
+    return _pairs(train.without(test)), _pairs(test)
 
 
 def folds(name: str, rare_share: float | None = None) -> Iterator[Fold]:
@@ -84,18 +59,13 @@ def folds(name: str, rare_share: float | None = None) -> Iterator[Fold]:
         yield Fold([rows[i] for i in train], [rows[i] for i in held], seed)
 
 
-def columns(rows: Rows) -> tuple[list[str], list[str]]:
+def columns(rows: Pairs) -> tuple[list[str], list[str]]:
     """Returns the texts, and the labels."""
     return [text for text, _ in rows], [label for _, label in rows]
 
 
-def _distinct(rows: Rows) -> dict[int, tuple[str, str]]:
-    """Keeps one copy of each text, and none of a text that is blank or has two labels."""
-    copies = defaultdict(list)
-    for key, row in zip(fingerprints(columns(rows)[0]).tolist(), rows, strict=True):
-        copies[key].append(row)
-    return {
-        key: group[0]
-        for key, group in copies.items()
-        if group[0][0] and len({label for _, label in group}) == 1
-    }
+def _pairs(rows: Rows) -> Pairs:
+    # The peers would otherwise be handed a segmentation that a user's texts lack.
+    space = "" if rows.source.startswith("nlpcc") else " "
+    texts = (text.strip().replace(" ", space) for text in rows.texts)
+    return list(zip(texts, rows.labels, strict=True))

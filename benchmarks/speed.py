@@ -53,7 +53,7 @@ def prediction(name: str) -> None:
     print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 
-def train_alone(system: str, rows: corpora.Rows) -> tuple[float, float, float]:
+def train_alone(system: str, rows: corpora.Pairs) -> tuple[float, float, float]:
     """Returns the seconds to import and to train, and the peak memory in GB."""
     start = time.perf_counter()
     if system == "BAM":

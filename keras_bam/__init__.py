@@ -9,24 +9,31 @@ from typing import TYPE_CHECKING, Any
 from keras_bam import startup
 
 if TYPE_CHECKING:
+    from keras_bam.data.reading import read
     from keras_bam.models.bam import BAM, build_bam
     from keras_bam.models.saving import load
 
 __version__ = "0.1.0"
-__all__ = ["BAM", "build_bam", "load"]
+__all__ = ["BAM", "build_bam", "load", "read"]
 
-_HOMES = {"BAM": "models.bam", "build_bam": "models.bam", "load": "models.saving"}
+_HOMES = {
+    "BAM": "models.bam",
+    "build_bam": "models.bam",
+    "load": "models.saving",
+    "read": "data.reading",
+}
+_PACKAGES = ("datasets", "layers")
 
 startup.register_with_keras("BAM")
 
 
 def __getattr__(name: str) -> Any:
-    if name == "layers":
-        return importlib.import_module("keras_bam.layers")
+    if name in _PACKAGES:
+        return importlib.import_module(f"keras_bam.{name}")
     if name in _HOMES:
         return getattr(importlib.import_module(f"keras_bam.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'keras_bam' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "layers"]
+    return [*__all__, *_PACKAGES]

@@ -30,6 +30,34 @@ class Prediction:
 
 
 @dataclasses.dataclass(frozen=True)
+class Answers:
+    """A model's answers for many texts, as arrays.
+
+    Attributes:
+        classes: The model's labels.
+        probabilities: Of shape `(texts, classes)`.
+        numbers: The place of each text's label in `classes`; -1 for no label.
+    """
+
+    classes: Sequence[Label]
+    probabilities: np.ndarray
+    numbers: np.ndarray
+
+    @property
+    def scores(self) -> np.ndarray:
+        """The highest probability of each text."""
+        return self.probabilities.max(axis=1)
+
+    def each(self) -> list[Prediction]:
+        """Returns the answer for each text."""
+        labels = [*self.classes, None]
+        return [
+            Prediction(labels[number], max(row), dict(zip(self.classes, row, strict=True)))
+            for row, number in zip(self.probabilities.tolist(), self.numbers.tolist(), strict=True)
+        ]
+
+
+@dataclasses.dataclass(frozen=True)
 class Topic:
     """One of a model's topics.
 
@@ -62,25 +90,21 @@ class Evaluation:
         confusion: A row for each true class, and a column for each predicted one. One
             more column, the last, counts texts that got no label; they count as wrong.
         loss: The mean cross-entropy.
+        skipped: How many rows were not scored, as the model had been trained on them.
     """
 
     classes: list[Label]
     confusion: list[list[float]]
     loss: float
+    skipped: int = 0
 
     @classmethod
-    def measure(
-        cls,
-        classes: Sequence[Label],
-        truth: np.ndarray,
-        answers: np.ndarray,
-        probabilities: np.ndarray,
-        weights: np.ndarray,
-    ) -> Self:
-        """Scores `answers` against `truth`: class numbers, with -1 for no label."""
+    def measure(cls, answers: Answers, truth: np.ndarray, weights: np.ndarray) -> Self:
+        """Scores `answers` against the class numbers in `truth`."""
+        classes, probabilities = answers.classes, answers.probabilities
         weights = weights / weights[weights > 0].mean(dtype=np.float64)
         confusion = np.zeros((len(classes), len(classes) + 1))
-        np.add.at(confusion, (truth, answers), weights)
+        np.add.at(confusion, (truth, answers.numbers), weights)
         surprises = -np.log(np.maximum(probabilities[np.arange(len(truth)), truth], 1e-7))
         cells = confusion.astype(int) if (confusion % 1 == 0).all() else confusion
         return cls(list(classes), cells.tolist(), float(np.average(surprises, weights=weights)))
@@ -124,9 +148,17 @@ class Evaluation:
         """The mean of the classes' F1, in which a rare class counts as much as any."""
         return float(np.mean([scores.f1 for scores in self.by_class.values()]))
 
+    @property
+    def skipped_note(self) -> str:
+        """Says which rows were scored, where some were not."""
+        return (
+            f"The model was trained on {self.skipped:,} of these rows. "
+            f"Only the other {self.rows:,} are scored."
+        )
+
     def as_dict(self) -> dict[str, Any]:
         """Returns every figure, as JSON's types."""
-        names = ("rows", "accuracy", "interval", "baseline", "macro_f1", "loss", "classes")
+        names = "rows skipped accuracy interval baseline macro_f1 loss classes".split()
         return {name: getattr(self, name) for name in names} | {
             "by_class": {label: vars(scores) for label, scores in self.by_class.items()},
             "confusion": [row[:-1] for row in self.confusion],
@@ -148,6 +180,7 @@ class Evaluation:
         ]
         return "\n".join(
             [
+                *[self.skipped_note] * bool(self.skipped),
                 f"accuracy {self.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}) "
                 f"on {self.rows:,} rows",
                 f"macro-F1 {self.macro_f1:.1%}",

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from rich.cells import cell_len, set_cell_size
 
 
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """Lays `rows` out in left-aligned columns."""
-    rows = [[_printable(cell) for cell in row] for row in rows]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+def table(rows: Sequence[Sequence[str]], like: Sequence[Sequence[str]] = ()) -> str:
+    """Lays `rows` out in left-aligned columns, wide enough for the rows of `like` too."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, *like, strict=True)]
     lines = (
         "  ".join(c + " " * (width - cell_len(c)) for c, width in zip(row, widths, strict=True))
         for row in rows
@@ -21,6 +21,6 @@ def shorten(text: str, width: int) -> str:
     return text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
 
 
-def _printable(text: str) -> str:
-    # An escape sequence in a review would otherwise be a command to the terminal.
+def printable(text: str) -> str:
+    """Blanks what a terminal would take as a command, such as an escape sequence."""
     return "".join(character if character.isprintable() else " " for character in text)

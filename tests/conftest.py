@@ -2,6 +2,7 @@ import pytest
 from hypothesis import settings
 
 import keras_bam
+from keras_bam.cli.main import main
 from tests.reviews import reviews
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
@@ -21,3 +22,15 @@ def saved(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("saved") / "模型.keras"
     model.save(path)
     return path
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs the command, checks its exit status, and returns what it printed."""
+
+    def run(*arguments, status=0):
+        code, printed = main(list(map(str, arguments))), capsys.readouterr()
+        assert code == status, printed.err
+        return printed
+
+    return run

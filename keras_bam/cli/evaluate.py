@@ -1,8 +1,7 @@
-"""Score a model on labelled texts."""
+"""Score a model on labelled texts that it has not learnt from."""
 
 import argparse
 import json
-from pathlib import Path
 
 import keras_bam
 from keras_bam.cli import files
@@ -10,16 +9,21 @@ from keras_bam.cli import files
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds this command's arguments."""
-    parser.add_argument("model", type=Path, metavar="M.keras", help="a saved model")
+    files.add_model(parser)
     files.add_data(parser, labelled=True)
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+    parser.add_argument(
+        "--all-rows", action="store_true", help="also score the rows that it was trained on"
+    )
 
 
 def run(options: argparse.Namespace) -> None:
     """Prints accuracy, macro-F1, the figures of each class and the confusion matrix."""
-    texts, labels = files.read_labelled(options)
+    rows = keras_bam.read(options.data, **files.read_options(options)).labelled()
     model = keras_bam.load(options.model)
-    # A file's labels are text, and a model trained in Python may have numbers.
-    by_name = {str(label).casefold(): label for label in model.classes}
-    evaluation = model.evaluate(texts, [by_name.get(label.casefold(), label) for label in labels])
+    rows = rows.only(model.roles).with_classes(model.classes)
+    files.tell(rows)
+    evaluation = model.evaluate(rows.inputs, rows.labels, skip_learnt=not options.all_rows)
+    if options.json and evaluation.skipped:
+        files.tell(evaluation.skipped_note)
     print(json.dumps(evaluation.as_dict(), ensure_ascii=False) if options.json else evaluation)

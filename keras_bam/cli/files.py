@@ -1,48 +1,69 @@
 """The arguments that name files, as every command takes them."""
 
 import argparse
+import dataclasses
 import os
 import sys
-from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
-from keras_bam.data.tables import read_table
+from keras_bam.data.labels import STARS
+from keras_bam.data.options import ReadOptions
+
+
+def add_model(parser: argparse.ArgumentParser) -> None:
+    """Adds the saved model."""
+    parser.add_argument("model", type=Path, metavar="M.keras", help="a saved model")
 
 
 def add_data(parser: argparse.ArgumentParser, labelled: bool) -> None:
-    """Adds the data file, and the flags that name its columns."""
-    parser.add_argument("data", type=Path, metavar="DATA", help="a .csv or .tsv file with a header")
-    parser.add_argument("--text-column", default="text", metavar="NAME", help="default: text")
+    """Adds the data, and the flags that say how to read it."""
+    parser.add_argument(
+        "data",
+        metavar="DATA",
+        help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, lines of text, a folder of classes, "
+        "an archive of any of those, or - for standard input",
+    )
+    add = parser.add_argument_group("reading", "Each is found by itself, unless you give it.")
+    add.add_argument("--text-column", metavar="NAME", help="a name, or a number from 1")
     if labelled:
-        parser.add_argument(
-            "--label-column", default="label", metavar="NAME", help="default: label"
+        add.add_argument("--label-column", metavar="NAME")
+        add.add_argument(
+            "--label-map",
+            metavar="RULES",
+            help=f"rename the labels, as in {STARS}, which 'stars' is short for",
         )
+    add.add_argument("--aspect-column", metavar="NAME", help="the term that a row is about")
+    add.add_argument("--parent-column", metavar="NAME", help="the text that a row replies to")
+    add.add_argument("--encoding", metavar="NAME", help="such as utf-8, gb18030, big5 or cp1252")
+    add.add_argument("--header", action=argparse.BooleanOptionalAction, help="is there a header?")
+    add.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 
-def read_labelled(options: argparse.Namespace) -> tuple[list[str], list[str]]:
-    """Returns the texts and labels of the rows that have a label.
-
-    Labels that differ only in letter case are one, in its commonest spelling.
-    """
-    table = read_table(options.data)
-    texts = table.column(options.text_column, "--text-column")
-    labels = [label.strip() for label in table.column(options.label_column, "--label-column")]
-    if not any(labels):
-        raise ValueError(f"{options.data} has no row with a label.")
-    if blank := labels.count(""):
-        print(f"Rows set aside for having no label: {blank:,}", file=sys.stderr)
-    labelled = [text for text, label in zip(texts, labels, strict=True) if label]
-    spellings = {label.casefold(): label for label, _ in reversed(Counter(labels).most_common())}
-    return labelled, [spellings[label.casefold()] for label in labels if label]
+def read_options(options: argparse.Namespace) -> dict[str, Any]:
+    """Returns the flags of `add_data` as keywords of `keras_bam.read`."""
+    return {f.name: getattr(options, f.name, None) for f in dataclasses.fields(ReadOptions)}
 
 
-def check_output(output: Path, suffixes: Collection[str], data: Path) -> None:
+def check_output(output: Path, suffixes: Collection[str], *inputs: str | Path | None) -> None:
     """Refuses an output that could not be written, before any time is spent on it."""
-    if output.suffix not in suffixes:
+    if output.suffix.lower() not in suffixes:
         raise ValueError(f"The output's name must end in {' or '.join(suffixes)}, but is {output}.")
-    if output.exists() and output.samefile(data):
+    if output.exists() and any(_holds(source, output) for source in inputs if source):
         raise ValueError(f"{output} is the input. Choose another name for the output.")
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if output.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise ValueError(f"{output} cannot be written. Choose another place for the output.")
+
+
+def _holds(source: str | Path, file: Path) -> bool:
+    if source == "-":
+        return os.path.samestat(os.fstat(0), file.stat())
+    is_within = file.suffix != ".keras" and Path(source).resolve() in file.resolve().parents
+    return is_within or file.samefile(source)
+
+
+def tell(message: object) -> None:
+    """Prints to standard error, which is for all but results."""
+    print(message, file=sys.stderr)

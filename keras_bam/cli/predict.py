@@ -2,72 +2,89 @@
 
 import argparse
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import keras_bam
-from keras_bam import terminal
 from keras_bam.cli import files
-from keras_bam.data import tables
-from keras_bam.results import Label, Prediction
+from keras_bam.data.options import ReadOptions
 
+if TYPE_CHECKING:
+    from keras_bam.data.columns import Columns
+    from keras_bam.data.table import Batch
+    from keras_bam.models.classifier import TextClassifier
+    from keras_bam.results import Answers
+
+_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _TEXT_WIDTH = 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds this command's arguments."""
-    parser.add_argument("model", type=Path, metavar="M.keras", help="a saved model")
+    files.add_model(parser)
     files.add_data(parser, labelled=False)
     parser.add_argument(
         "-o",
         "--output",
         type=Path,
         metavar="OUT",
-        help="a .csv, .tsv or .jsonl file for your columns and the results; "
+        help=f"a {', '.join(_SUFFIXES)} file for your columns and the results; "
         "by default a table to a terminal, or JSON Lines to a pipe",
     )
+    parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
 
 def run(options: argparse.Namespace) -> None:
-    """Writes the results where they were asked for."""
-    if options.output:
-        files.check_output(options.output, tables.OUTPUT_SUFFIXES, options.data)
-    table = tables.read_table(options.data)
-    texts = table.column(options.text_column, "--text-column")
-    model = keras_bam.load(options.model)
-    results = model.classify(texts)
+    """Writes the results where they were asked for, a batch at a time."""
+    from keras_bam.data import reading, writing
 
     if options.output:
-        _write_beside(table, results, model.classes, options.output)
-    elif sys.stdout.isatty():
+        files.check_output(options.output, _SUFFIXES, options.data)
+    settings = ReadOptions(**files.read_options(options))
+    with reading.open_columns(options.data, settings, labelled=False) as columns:
+        if not options.quiet:
+            files.tell("\n".join(columns.notes))
+        model = keras_bam.load(options.model)
+        to_terminal = not options.output and sys.stdout.isatty()
+        parts = _answer(model, columns, bar=not (options.quiet or to_terminal))
+        if options.output:
+            writing.write_beside(options.output, columns.table, model.classes, parts)
+        elif to_terminal:
+            _show(columns, model, parts)
+        else:
+            for _, answers in parts:
+                sys.stdout.buffer.write(writing.json_lines(answers))
+
+
+def _answer(
+    model: "TextClassifier", columns: "Columns", bar: bool
+) -> Iterator[tuple["Batch", "Answers"]]:
+    from tqdm import tqdm
+
+    # tqdm draws only on a terminal when `disable` is None.
+    settings = {"unit": " rows", "unit_scale": True, "leave": False, "disable": not bar or None}
+    with tqdm(total=columns.table.size, **settings) as progress:
+        for batch in columns.table.batches():
+            inputs = columns.inputs(batch)
+            yield batch, model.answer({role: inputs[role] for role in inputs.keys() & model.roles})
+            progress.update(len(batch.numbers))
+
+
+def _show(
+    columns: "Columns", model: "TextClassifier", parts: Iterable[tuple["Batch", "Answers"]]
+) -> None:
+    from keras_bam import terminal
+
+    widest = [[str(label), "score", ""] for label in [*model.classes, "label"]]
+    print(terminal.table([["label", "score", "text"]], like=widest))
+    for batch, answers in parts:
         rows = [
             [
-                "" if r.label is None else str(r.label),
-                f"{r.score:.2f}",
+                "" if result.label is None else str(result.label),
+                f"{result.score:.2f}",
                 terminal.shorten(text, _TEXT_WIDTH),
             ]
-            for r, text in zip(results, texts, strict=True)
+            for result, text in zip(answers.each(), columns.inputs(batch)["text"], strict=True)
         ]
-        print(terminal.table([["label", "score", "text"], *rows]))
-    else:
-        records = (
-            {"label": r.label, "score": r.score, "probabilities": r.probabilities} for r in results
-        )
-        tables.write_json_lines(sys.stdout, records)
-
-
-def _write_beside(
-    table: tables.Table, results: Sequence[Prediction], classes: Sequence[Label], path: Path
-) -> None:
-    """Writes the user's columns, then ours. No column takes the place of another."""
-    header: list[str] = []
-    for name in [*table.header, "label", "score", *(f"probability_{c}" for c in classes)]:
-        is_ours = len(header) >= len(table.header)
-        while name in header or (is_ours and name.casefold() in map(str.casefold, header)):
-            name = f"predicted_{name}" if is_ours else f"{name}_"
-        header.append(name)
-    rows = (
-        [*row, result.label, result.score, *result.probabilities.values()]
-        for row, result in zip(table.rows, results, strict=True)
-    )
-    tables.write_table(path, header, rows)
+        print(terminal.table(rows, like=widest))

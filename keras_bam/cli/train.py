@@ -1,13 +1,16 @@
 """Train a model on labelled texts, and print how it does on held-out rows."""
 
 import argparse
-import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import keras_bam
 from keras_bam.cli import files
 from keras_bam.options import PRESETS, BamOptions
 from keras_bam.results import held_out_summary
+
+if TYPE_CHECKING:
+    from keras_bam.data.rows import Rows
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_data(parser, labelled=True)
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="M.keras", help="where to save it")
+    add("--test", metavar="DATA", help="rows to score the finished model on, read as DATA is")
     add("--model", choices=["bam"], default="bam", help="the kind of model")
     add("--preset", choices=PRESETS, default="default", help="'paper' is the model as printed")
     add("--words", type=Path, metavar="FILE", help="words of your own to keep whole, one a line")
@@ -31,8 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Trains and saves."""
-    files.check_output(options.output, [".keras"], options.data)
-    texts, labels = files.read_labelled(options)
+    files.check_output(options.output, [".keras"], options.data, options.test)
+    rows, test = _read(options)
     words = options.words.read_text(encoding="utf-8-sig").splitlines() if options.words else []
     model = keras_bam.build_bam(
         options.preset, words=words, vectors=options.vectors, seed=options.seed
@@ -41,10 +45,29 @@ def run(options: argparse.Namespace) -> None:
     from keras_bam.training.progress import Progress  # After the arguments, as it needs Keras.
 
     progress = [] if options.quiet else [Progress(bar=True)]
-    if progress:
-        print(f"Learning from {len(texts):,} rows of {options.data}", file=sys.stderr)
-    model.fit(texts, labels, epochs=options.epochs, callbacks=progress, verbose=0)
+    model.fit(rows.inputs, rows.labels, epochs=options.epochs, callbacks=progress, verbose=0)
     model.save(options.output)
     print(held_out_summary(model.held_out))
+    if test:
+        print(f"Test {model.evaluate(test.inputs, test.labels)}")
     if progress:
-        print(f"Saved {options.output}", file=sys.stderr)
+        files.tell(f"Saved {options.output}")
+
+
+def _read(options: argparse.Namespace) -> tuple["Rows", "Rows | None"]:
+    """Returns the training rows and the test rows, and says what they are."""
+    from keras_bam.data.classes import find_classes
+
+    def clean(path: str) -> "Rows":
+        return keras_bam.read(path, **files.read_options(options)).only(["text"]).clean()
+
+    rows, test = clean(options.data), None
+    files.tell(rows)
+    try:
+        classes = find_classes(rows.labels)
+    except ValueError as error:
+        raise ValueError(f"{rows.source}: {error}") from None
+    if options.test:
+        test = clean(options.test).without(rows).with_classes(classes)
+        files.tell(test)
+    return rows, test

@@ -43,6 +43,8 @@ def as_texts(texts: Any) -> list[str]:
 
     A missing value is a blank text. A dataset's labels, if it has any, are ignored.
     """
+    if isinstance(texts, Mapping) and texts.keys() == {"text"}:
+        texts = texts["text"]
     if isinstance(texts, tf.data.Dataset):
         texts = _columns(texts)[0]
     values: list[Any] = [texts] if isinstance(texts, str | bytes) else _as_list(texts, "texts")

@@ -3,13 +3,15 @@
 import hashlib
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from keras_bam.text.privacy import redact
 
 _SPACES_AND_STOPS = re.compile(r"[\s,.!?;~\"。、…“”]+")
+_ODD_NUMBER = np.uint64(0x9E3779B97F4A7C15)
 _SHARE = 0.1
 _ENOUGH_ROWS = 10_000
 _MIN_TEXTS_IN_CLASS = 5
@@ -24,6 +26,14 @@ def fingerprints(texts: Sequence[str]) -> np.ndarray:
     keys = (_SPACES_AND_STOPS.sub("", redact(text)).encode() for text in texts)
     digests = b"".join(hashlib.blake2b(key, digest_size=8).digest() for key in keys)
     return np.frombuffer(digests, "<u8")
+
+
+def input_prints(inputs: Mapping[str, Sequence[Any]]) -> np.ndarray:
+    """Returns a hash of each row: of its text, with its aspect or parent if it has one."""
+    prints = fingerprints(inputs["text"])
+    for role in sorted(inputs.keys() - {"text"}):
+        prints = prints * _ODD_NUMBER + fingerprints(list(map(str, inputs[role])))
+    return prints
 
 
 def hold_out(

@@ -1,5 +1,6 @@
 """What every model of this package does: fit, predict, classify, evaluate and save."""
 
+import dataclasses
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -15,7 +16,7 @@ from keras_bam.data.splits import hold_out
 from keras_bam.models import saving
 from keras_bam.models.scorer import Scorer
 from keras_bam.networks.protocol import Network
-from keras_bam.results import Evaluation, Label, Prediction, held_out_summary
+from keras_bam.results import Answers, Evaluation, Label, Prediction, held_out_summary
 from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.training import batching, schedule
 from keras_bam.training.calibration import fit_sharpness
@@ -36,10 +37,12 @@ class TextClassifier(keras.Model):
         seed: Seeds the split and the batches.
 
     Attributes:
+        roles: What it reads of each row.
         network: The functional model from padded ids to probabilities.
         held_out: How the last `fit` did on its held-out rows, if there were any.
     """
 
+    roles: Sequence[str] = ("text",)
     _ledger: Ledger
 
     def __init__(self, learning_rate: float, seed: int, **kwargs: Any) -> None:
@@ -150,17 +153,16 @@ class TextClassifier(keras.Model):
         A text with no known token gets the classes' shares in training. `batch_size` and
         `verbose` are taken, as in Keras, but not used: texts are batched by length.
         """
-        return self._score(x)[0]
+        return self.answer(x).probabilities
 
     def classify(self, texts: Any) -> list[Prediction]:
         """Returns the label, score and probabilities of each text."""
-        probabilities, answers = self._score(texts)
-        classes = self.classes
-        labels = [*classes, None]
-        return [
-            Prediction(labels[answer], max(row), dict(zip(classes, row, strict=True)))
-            for row, answer in zip(probabilities.tolist(), answers.tolist(), strict=True)
-        ]
+        return self.answer(texts).each()
+
+    def answer(self, texts: Any) -> Answers:
+        """Returns what `classify` does as arrays, which is faster for many texts."""
+        self._require_fitted()
+        return Answers(self.classes, *self._scorer(as_texts(texts)))
 
     def evaluate(
         self,
@@ -170,9 +172,13 @@ class TextClassifier(keras.Model):
         verbose: Any = 0,
         sample_weight: Any = None,
         return_dict: bool = False,
+        skip_learnt: bool = False,
         **kwargs: Any,
     ) -> Any:
         """Scores labelled texts, given as to `fit`.
+
+        With `skip_learnt`, the rows that the model was trained on are not scored, and those
+        that it only counted are scored as if it had not.
 
         Returns:
             An `Evaluation`; or, with `return_dict`, its figures as a dict.
@@ -182,7 +188,8 @@ class TextClassifier(keras.Model):
         if kwargs:
             raise TypeError(f"`evaluate` takes no argument {next(iter(kwargs))!r}.")
         self._require_fitted()
-        evaluation = self._measure(as_examples(x, y, sample_weight))
+        examples = as_examples(x, y, sample_weight)
+        evaluation = self._measure_unlearnt(examples) if skip_learnt else self._measure(examples)
         return evaluation.as_dict() if return_dict else evaluation
 
     def save(self, filepath: str | os.PathLike[str], overwrite: bool = True) -> None:
@@ -314,11 +321,17 @@ class TextClassifier(keras.Model):
         self._wiring.verdict.sharpness.assign(fit_sharpness(probabilities, truth, examples.weights))
         return self._measure(examples, votes)
 
-    def _score(self, texts: Any) -> tuple[np.ndarray, np.ndarray]:
-        self._require_fitted()
-        return self._scorer(as_texts(texts))
+    def _measure_unlearnt(self, examples: Examples) -> Evaluation:
+        unlearnt = examples.take(np.flatnonzero(~self._ledger.trained_on(examples.prints)))
+        if not unlearnt.weights.any():
+            raise ValueError(
+                f"The model was trained on all {len(examples):,} of these rows, so they cannot "
+                "test it. Use other rows, or score them all the same with --all-rows."
+            )
+        evaluation = self._measure(unlearnt, self._ledger.votes_of(unlearnt.prints))
+        return dataclasses.replace(evaluation, skipped=len(examples) - len(unlearnt))
 
     def _measure(self, examples: Examples, own_votes: np.ndarray | None = None) -> Evaluation:
         truth = class_numbers(examples.labels, self._classes)
-        probabilities, answers = self._scorer(examples.texts, own_votes)
-        return Evaluation.measure(self._classes, truth, answers, probabilities, examples.weights)
+        answers = Answers(self.classes, *self._scorer(examples.texts, own_votes))
+        return Evaluation.measure(answers, truth, examples.weights)

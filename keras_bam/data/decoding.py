@@ -1,0 +1,135 @@
+"""From a file's bytes to its text, with no damaged byte turned into another character."""
+
+import codecs
+import dataclasses
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+import chardet
+
+from keras_bam.data.limits import MAX_ROW_LENGTH, MAX_WHOLE_FILE
+
+_MULTIBYTE = ("utf-8", "gb18030", "big5hkscs")
+_ENCODINGS = (*_MULTIBYTE, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_BLOCK = 2**16
+# One bad byte rules a file's true encoding out, and chardet then names one that takes
+# almost any bytes. These are the runs that such a wrong answer would turn into gibberish.
+_GIBBERISH = {
+    "cp1252": re.compile(rb"[\xa4-\xfe][\x80-\xfe]{2,}|[\xc2\xc3][\x80-\xbf]"),
+    "gb18030": re.compile(rb"(?:[\xe3-\xe9\xef][\x80-\xbf]{2}){3,}"),
+}
+
+
+class DamagedTextError(ValueError):
+    """A file has bytes that are not text in its encoding."""
+
+
+@dataclasses.dataclass(frozen=True)
+class TextFile:
+    """A file that is known to decode from end to end.
+
+    Attributes:
+        name: What to call it in a message.
+        path: Where it is.
+        encoding: Its encoding.
+        newline: What ends its lines. U+0085 and its like are characters of a text.
+        line_count: How many lines it has.
+    """
+
+    name: str
+    path: Path
+    encoding: str
+    newline: str
+    line_count: int
+
+    def lines(self) -> Iterator[str]:
+        """Yields each line with its line end, and refuses one that is too long."""
+        with self._open() as file:
+            number = 1
+            while block := file.read(_BLOCK):
+                # Only the line that a block ends in can be long.
+                rest = file.readline(MAX_ROW_LENGTH)
+                *lines, last = (block + rest).split(self.newline)
+                if len(rest) == MAX_ROW_LENGTH:
+                    raise ValueError(
+                        f"{self.name}, line {number + block.count(self.newline):,}: it is longer "
+                        f"than the limit of {MAX_ROW_LENGTH:,} characters. Put each row on a line."
+                    )
+                number += len(lines)
+                yield from [line + self.newline for line in lines]
+                if last:
+                    yield last
+
+    def start(self) -> str:
+        """Returns the first few thousand characters."""
+        with self._open() as file:
+            return file.read(_BLOCK)
+
+    def whole(self) -> str:
+        """Returns all of the text."""
+        if self.path.stat().st_size > MAX_WHOLE_FILE:
+            raise ValueError(
+                f"{self.name} must be read whole, and is over the limit of "
+                f"{MAX_WHOLE_FILE >> 30} GB for that. Save it as JSON Lines, CSV or Parquet."
+            )
+        with self._open() as file:
+            return file.read()
+
+    def _open(self) -> TextIO:
+        file = self.path.open(encoding=self.encoding, newline=self.newline)
+        if file.read(1) != "\ufeff":
+            file.seek(0)
+        return file
+
+
+def check_text(name: str, path: Path, encoding: str | None = None) -> TextFile:
+    """Finds a file's encoding, unless it is given, and checks every byte against it."""
+    encoding = encoding or find_encoding(_sample(path))
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise ValueError(
+            f"There is no encoding {encoding!r}. Try utf-8, gb18030 or big5."
+        ) from None
+    decoder, line_feeds, returns = codecs.getincrementaldecoder(encoding)(), 0, 0
+    with path.open("rb") as file:
+        try:
+            while block := file.read(_BLOCK):
+                text = decoder.decode(block)
+                line_feeds += text.count("\n")
+                returns += text.count("\r")
+            decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line_feeds += error.object[: error.start].decode(encoding, "ignore").count("\n")
+            raise DamagedTextError(
+                f"{name}, line {line_feeds + 1:,}: it has bytes that are not {encoding} text. "
+                "Mend or remove that line, or name the file's encoding with --encoding."
+            ) from None
+    if returns > 2 * line_feeds:  # Twice as many is CR CR LF, from a file converted twice.
+        return TextFile(name, path, encoding, "\r", returns)
+    return TextFile(name, path, encoding, "\n", line_feeds)
+
+
+def find_encoding(sample: bytes) -> str:
+    """Returns the encoding of `sample`; if it is damaged, the one that it fails least in."""
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+    gibberish = _GIBBERISH[found].findall(sample) if found in _GIBBERISH else []
+    if 3 * sum(map(len, gibberish)) > len(sample.translate(None, bytes(range(128)))):
+        faults = {name: sample.decode(name, "replace").count("\ufffd") for name in _MULTIBYTE}
+        return min(filter(faults.get, faults), key=faults.__getitem__, default="utf-8")
+    return found or "utf-8"
+
+
+def _sample(path: Path) -> bytes:
+    """Returns the first lines that tell encodings apart, which plain ASCII does not."""
+    sample = b""
+    with path.open("rb") as file:
+        while len(sample) < _BLOCK and (block := file.read(_BLOCK) + file.readline(_BLOCK)):
+            if b"\0" in block and not sample:  # UTF-16 cannot be cut into lines as bytes.
+                return block
+            if not block.isascii():
+                sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
+    return sample

@@ -1,0 +1,63 @@
+"""Tells a format by its contents, as names are often wrong and standard input has none."""
+
+import dataclasses
+import re
+from collections.abc import Sequence
+
+from keras_bam.data.decoding import TextFile, check_text
+from keras_bam.data.formats import delimited, folders, lines, records, rumoureval, semeval
+from keras_bam.data.options import ReadOptions
+from keras_bam.data.sources import File, is_workbook
+from keras_bam.data.table import Table
+
+_JSON = re.compile(r'\s*(\{\s*"[^\n]*"\s*:|\[\s*(\[\s*[\["\d]|\{\s*"|"[^\n]*"\s*[,\]]))')
+_XML = re.compile(r"\s*<(\?xml|!DOCTYPE|sentences)")
+_UNREADABLE = {
+    b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file. Save it as .xlsx or CSV",
+    b"PK\x03\x04": "is an archive within a folder or an archive. Unpack it first",
+    b"\x1f\x8b": "is an archive within a folder or an archive. Unpack it first",
+}
+
+
+def open_table(name: str, files: Sequence[File], options: ReadOptions) -> Table:
+    """Opens one file, or the files of the folder or archive called `name`."""
+    if rumoureval.has_threads(files):
+        return rumoureval.open_threads(name, files)
+    if len(files) == 1:
+        return _open_file(files[0], options)
+    return folders.open_classes(name, files, options, _open_file)
+
+
+def _open_file(file: File, options: ReadOptions) -> Table:
+    # These two libraries take a moment to import.
+    if file.starts_with(b"PAR1"):
+        from keras_bam.data.formats.parquet import open_parquet
+
+        return open_parquet(file)
+    if is_workbook(file):
+        from keras_bam.data.formats.excel import open_workbook
+
+        return open_workbook(file, options)
+    for magic, advice in _UNREADABLE.items():
+        if file.starts_with(magic):
+            raise ValueError(f"{file.name} {advice}.")
+
+    text = check_text(file.name, file.path, options.encoding)
+    table = _open_text(text, file.place.suffix.lower(), options)
+    notes = [] if text.encoding.startswith("utf-8") else [f"Read as {text.encoding}"]
+    return dataclasses.replace(table, notes=[*notes, *table.notes])
+
+
+def _open_text(text: TextFile, suffix: str, options: ReadOptions) -> Table:
+    start = text.start()
+    if not start:
+        raise ValueError(f"{text.name} is empty.")
+    if start.count("\0") > len(start) / 1000 + 1:
+        raise ValueError(f"{text.name} is not text, a workbook, Parquet or an archive.")
+    if suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and _JSON.match(start)):
+        return records.open_json(text, options)
+    if suffix == ".xml" or _XML.match(start):
+        return semeval.open_sentences(text)
+    if lines.is_fasttext(start):
+        return lines.open_fasttext(text)
+    return delimited.open_delimited(text, suffix, options) or lines.open_lines(text)

@@ -1,0 +1,58 @@
+"""The threads of RumourEval 2017: a row for each tweet, with the tweet that it answers."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from keras_bam.data.sources import File
+from keras_bam.data.table import Table
+
+_HEADER = ["id", "thread", "text", "parent", "label", "part"]
+
+
+def has_threads(files: Sequence[File]) -> bool:
+    """Says whether `files` are laid out as RumourEval's."""
+    return any(file.place.parent.name == "source-tweet" for file in files)
+
+
+def open_threads(name: str, files: Sequence[File]) -> Table:
+    """Returns the tweets, labelled from any file with `subtaskA` in its name.
+
+    A tweet whose parent has no file answers its nearest ancestor that has one.
+    """
+    labels: dict[str, tuple[str, str]] = {}
+    threads: defaultdict[PurePosixPath, dict[str, str]] = defaultdict(dict)
+    structures = {}
+    for file in (file for file in files if file.place.suffix == ".json"):
+        if file.place.parent.name in ("source-tweet", "replies"):
+            threads[file.place.parent.parent][file.place.stem] = _load(file).get("text", "")
+        elif file.place.name == "structure.json":
+            structures[file.place.parent] = _load(file)
+        elif "subtaska" in file.place.name.lower():
+            part = "".join(re.findall("train|dev|test", str(file.place))[-1:])
+            labels |= {tweet: (label, part) for tweet, label in _load(file).items()}
+
+    rows = []
+    for folder, texts in threads.items():
+        parents = dict(_parents(structures.get(folder, {}), texts))
+        source = texts.get(folder.name, "")
+        for tweet, text in texts.items():
+            parent = "" if tweet == folder.name else parents.get(tweet) or source
+            rows.append([tweet, folder.name, text, parent, *labels.get(tweet, ("", ""))])
+    return Table.from_rows(name, _HEADER, rows)
+
+
+def _parents(tree: Any, texts: dict[str, str], above: str = "") -> Iterator[tuple[str, str]]:
+    for tweet, replies in tree.items() if isinstance(tree, dict) else ():
+        yield tweet, above
+        yield from _parents(replies, texts, texts.get(tweet, above))
+
+
+def _load(file: File) -> dict[str, Any]:
+    try:
+        return dict(json.loads(file.path.read_bytes()))
+    except (ValueError, TypeError, RecursionError) as error:
+        raise ValueError(f"{file.name} is not a JSON object ({error}).") from None

@@ -1,0 +1,41 @@
+"""What can be said about a file, where the reader cannot tell or tells wrongly."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """Each is a keyword of `keras_bam.read`, and a flag of the commands."""
+
+    text_column: str | int | None = None
+    """The texts' column: its name, or its number from 1."""
+
+    label_column: str | int | None = None
+    """The labels' column."""
+
+    aspect_column: str | int | None = None
+    """The column of the term that each row is about."""
+
+    parent_column: str | int | None = None
+    """The column of the text that each row replies to."""
+
+    label_map: str | Mapping[Any, Any] | None = None
+    """New names for the labels: a mapping, `"1-2=bad,3=,4-5=good"`, or `"stars"`."""
+
+    encoding: str | None = None
+    """The encoding of a text file."""
+
+    header: bool | None = None
+    """Whether a table starts with the names of its columns."""
+
+    sheet: str | None = None
+    """The sheet of a workbook."""
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns that were named, by role."""
+        roles = ("text", "label", "aspect", "parent")
+        named = {role: getattr(self, f"{role}_column") for role in roles}
+        return {role: str(name) for role, name in named.items() if name is not None}

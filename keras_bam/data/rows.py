@@ -1,0 +1,146 @@
+"""A file's rows in memory, and which of them are fit to learn from."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from keras_bam.data.labels import label_key
+from keras_bam.data.splits import input_prints
+from keras_bam.results import Label
+from keras_bam.terminal import printable
+
+_CLASSES_SHOWN = 10
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Rows:
+    """What `keras_bam.read` returns. It prints as a short account of the data.
+
+    Attributes:
+        source: The name of the file.
+        inputs: A list for `"text"`; and for `"aspect"` or `"parent"`, where there are those.
+        labels: Each row's label; `None` where it has none.
+        columns: Every column of the file, by name, as it was.
+        numbers: Each row's number in the file.
+        notes: How the file was read.
+        set_aside: How many rows are left out, for each reason.
+    """
+
+    source: str
+    inputs: dict[str, list[Any]]
+    labels: list[Any]
+    columns: dict[str, list[Any]]
+    numbers: list[int]
+    notes: list[str] = dataclasses.field(default_factory=list)
+    set_aside: dict[str, int] = dataclasses.field(default_factory=dict)
+
+    @classmethod
+    def joined(cls, source: str, parts: Sequence[Self]) -> Self:
+        """Returns the rows of `parts`, which have the same columns, one after another."""
+
+        def join(field: str) -> dict[str, list[Any]]:
+            tables = [getattr(part, field) for part in parts]
+            return {key: [cell for table in tables for cell in table[key]] for key in tables[0]}
+
+        labels = [label for part in parts for label in part.labels]
+        numbers = list(range(1, len(labels) + 1))
+        set_aside = dict(sum((Counter(part.set_aside) for part in parts), Counter()))
+        return cls(source, join("inputs"), labels, join("columns"), numbers, [], set_aside)
+
+    @property
+    def texts(self) -> list[str]:
+        """Each row's text."""
+        return self.inputs["text"]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __repr__(self) -> str:
+        classes = Counter(label for label in self.labels if label is not None).most_common()
+        shown = [f"{label} {count:,}" for label, count in classes[:_CLASSES_SHOWN]]
+        lines = [f"{self.source}: {len(self):,} rows", *self.notes]
+        if classes:
+            more = f", and {len(classes) - len(shown):,} more" * (len(classes) > len(shown))
+            lines.append(f"Classes: {', '.join(shown)}{more}")
+        if self.set_aside:
+            reasons = (f"{count:,} {reason}" for reason, count in self.set_aside.items())
+            lines.append(f"Set aside: {', '.join(reasons)}")
+        return "\n  ".join(map(printable, lines))
+
+    def keep(self, wanted: Iterable[Any], reason: str | None = None) -> Self:
+        """Returns the rows at which `wanted` is true, and counts the others under `reason`."""
+        places = [place for place, is_wanted in enumerate(wanted) if is_wanted]
+        if len(places) == len(self):
+            return self
+
+        def take(values: list[Any]) -> list[Any]:
+            return [values[place] for place in places]
+
+        counts = {reason: len(self) - len(places)} if reason else {}
+        return dataclasses.replace(
+            self,
+            inputs={role: take(values) for role, values in self.inputs.items()},
+            labels=take(self.labels),
+            columns={name: take(values) for name, values in self.columns.items()},
+            numbers=take(self.numbers),
+            set_aside=self.set_aside | counts,
+        )
+
+    def only(self, roles: Sequence[str]) -> Self:
+        """Returns the same rows with just these inputs, as for a model that reads no others."""
+        inputs = {role: values for role, values in self.inputs.items() if role in roles}
+        notes = [
+            f"This model does not read the {role}" for role in self.inputs if role not in roles
+        ]
+        return dataclasses.replace(self, inputs=inputs, notes=self.notes + notes)
+
+    def labelled(self) -> Self:
+        """Returns the rows that have both a text and a label."""
+        rows = self.keep(map(str.strip, self.texts), "with a blank text")
+        rows = rows.keep((label is not None for label in rows.labels), "with a blank label")
+        if not rows:
+            raise ValueError(
+                f"{self.source} has no row with both a text and a label. Name the labels' column "
+                "with --label-column, or give a folder that has a file or a folder for each class."
+            )
+        return rows
+
+    def clean(self) -> Self:
+        """Returns the labelled rows, with each text once.
+
+        Of a text with several labels, the commonest is kept; in a tie, none is.
+        """
+        rows = self.labelled()
+        _, text = np.unique(input_prints(rows.inputs), return_inverse=True)
+        numbers = {label: number for number, label in enumerate(dict.fromkeys(rows.labels))}
+        pairs = text * len(numbers) + np.array([numbers[label] for label in rows.labels])
+        _, firsts, pair, copies = np.unique(pairs, True, True, True)
+        most = np.zeros(len(rows), int)
+        np.maximum.at(most, text[firsts], copies)
+        leads = copies == most[text[firsts]]
+        wins = leads & (np.bincount(text[firsts], leads) == 1)[text[firsts]]
+        agreed, is_first = wins[pair], firsts[pair] == np.arange(len(rows))
+        rows = rows.keep(agreed, "with conflicting labels")
+        if not rows:
+            raise ValueError(f"{self.source}: every text stands in it with conflicting labels.")
+        return rows.keep(is_first[agreed], "duplicates")
+
+    def without(self, training: "Rows") -> Self:
+        """Returns the rows that are not also in `training`."""
+        shared = np.isin(input_prints(self.inputs), input_prints(training.inputs))
+        return self.keep(~shared, "also in training")
+
+    def with_classes(self, classes: Sequence[Label]) -> Self:
+        """Returns the rows with their labels spelt and typed as a model's `classes` are."""
+        exact, loose = ({key(name): name for name in classes} for key in (str, label_key))
+        own = {x: exact.get(str(x), loose.get(label_key(x))) for x in set(self.labels) - {None}}
+        for number, label in zip(self.numbers, self.labels, strict=True):
+            if label is not None and own[label] is None:
+                raise ValueError(
+                    f"{self.source}, row {number:,}: the label {label!r:.60} is not among the "
+                    f"model's classes, {list(classes)}. Correct it, or use --label-map."
+                )
+        return dataclasses.replace(self, labels=list(map(own.get, self.labels)))

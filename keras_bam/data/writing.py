@@ -1,0 +1,202 @@
+"""Gives a table back with a model's answers beside it, a batch at a time."""
+
+import codecs
+import contextlib
+import dataclasses
+import datetime
+import json
+import math
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import xlsxwriter
+from pyarrow import compute, csv, parquet
+
+from keras_bam.data.atomic import replacing
+from keras_bam.data.table import Batch, Table, as_strings, unique_names
+from keras_bam.results import Answers, Label
+
+_FORMULA = r"^[=+\-@\t\r＝＋－＠]"
+_NUMBER = r"^[+-]?\d*[.,]?\d+([eE][+-]?\d+)?%?$|^[+-]$"
+_EXCEL_ROWS, _EXCEL_CHARACTERS, _EXCEL_DIGITS = 2**20, 32_767, 15
+_PLAIN_TYPES = {
+    bool: pa.bool_(),
+    int: pa.int64(),
+    float: pa.float64(),
+    datetime.datetime: pa.timestamp("us"),
+}
+
+
+def write_beside(
+    path: Path, table: Table, classes: Sequence[Label], parts: Iterable[tuple[Batch, Answers]]
+) -> None:
+    """Writes the user's columns, then ours, in the format that `path`'s suffix names.
+
+    The file is written whole or not at all, and no column takes the place of another.
+    """
+    header = unique_names(table.header)
+    for name in ["label", "score", *(f"probability_{label}" for label in classes)]:
+        while name.casefold() in (taken.strip().casefold() for taken in header):
+            name = f"predicted_{name}"
+        header.append(name)
+
+    def batches() -> Iterator[Batch]:
+        for batch, answers in parts:
+            yield Batch(batch.numbers, [*batch.columns, *_columns(answers)])
+
+    output = dataclasses.replace(table, header=header, batches=batches)
+    with replacing(path) as draft:
+        match path.suffix.lower():
+            case ".csv":
+                # Excel reads a CSV as UTF-8 only if it starts with a byte order mark.
+                _write_delimited(draft, output, ",", codecs.BOM_UTF8)
+            case ".tsv":
+                _write_delimited(draft, output, "\t", b"")
+            case ".jsonl":
+                _write_json_lines(draft, output)
+            case ".xlsx":
+                _write_workbook(draft, output)
+            case _:
+                ours = [pa.array(classes).type] + [pa.float32()] * (1 + len(classes))
+                _write_parquet(draft, output, [*_types(table), *ours])
+
+
+def json_lines(answers: Answers) -> bytes:
+    """Returns a line for each text, with its `label`, `score` and `probabilities`."""
+
+    def quoted(value: Any) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    labels = pa.array([*map(quoted, answers.classes), "null"])
+    numbers = (column.cast(pa.float64()).cast(pa.string()) for column in _columns(answers)[1:])
+    parts = ['{"label": ', labels.take(answers.numbers % len(labels)), ', "score": ', next(numbers)]
+    for place, label in enumerate(answers.classes):
+        key = quoted(label if isinstance(label, str) else quoted(label))
+        parts += [(", " if place else ', "probabilities": {') + f"{key}: ", next(numbers)]
+    lines = compute.binary_join_element_wise(*parts, "}}\n", "")
+    return compute.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
+
+
+def _columns(answers: Answers) -> list[pa.Array]:
+    labels = pa.array(answers.classes).take(pa.array(answers.numbers, mask=answers.numbers < 0))
+    return [labels, *map(pa.array, [answers.scores, *answers.probabilities.T])]
+
+
+def _strings(column: Any) -> pa.Array:
+    """Returns a column as text, with nulls where it has them."""
+    if not isinstance(column, list):
+        column = column.to_pylist()
+    with contextlib.suppress(pa.ArrowException, UnicodeError):
+        return pa.array(column, pa.string())
+    # JSON can hold half of an emoji, which UTF-8 cannot. It is written as JSON had it.
+    texts = (text.encode(errors="backslashreplace") for text in as_strings(column))
+    return pa.array(texts, pa.string(), mask=None, size=len(column))
+
+
+def _inert(column: Any) -> pa.Array:
+    """Keeps a spreadsheet from running a text as a formula."""
+    if isinstance(column, pa.FloatingPointArray | pa.IntegerArray):
+        return column
+    texts = column if isinstance(column, pa.StringArray) else _strings(column)
+    risky = compute.match_substring_regex(texts, _FORMULA)
+    if not compute.any(risky).as_py():
+        return texts
+    risky = compute.and_not(risky, compute.match_substring_regex(texts, _NUMBER))
+    return compute.if_else(risky, compute.binary_join_element_wise("'", texts, ""), texts)
+
+
+def _write_delimited(path: Path, table: Table, delimiter: str, start: bytes) -> None:
+    options = csv.WriteOptions(include_header=False, delimiter=delimiter, batch_size=2**13)
+
+    def write(columns: list[Any]) -> None:
+        csv.write_csv(pa.table(list(map(_inert, columns)), table.header), file, options)
+
+    with path.open("wb") as file:
+        file.write(start)
+        write([[name] for name in table.header])
+        for batch in table.batches():
+            write(batch.columns)
+
+
+def _rows(table: Table) -> Iterator[tuple[int, tuple[Any, ...]]]:
+    for batch in table.batches():
+        columns = map(batch.values, range(len(table.header)))
+        yield from zip(batch.numbers, zip(*columns, strict=True), strict=True)
+
+
+def _write_json_lines(path: Path, table: Table) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
+        for _, row in _rows(table):
+            cells = (None if cell != cell else cell for cell in row)  # JSON has no NaN.
+            file.write(encode(dict(zip(table.header, cells, strict=True))) + "\n")
+
+
+def _write_workbook(path: Path, table: Table) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        options = {
+            "constant_memory": True,
+            "tmpdir": scratch,
+            "use_zip64": True,
+            "default_date_format": "yyyy-mm-dd hh:mm:ss",
+        }
+        book = xlsxwriter.Workbook(path, options)
+        sheet = book.add_worksheet()
+        # Left to itself, XlsxWriter makes formulas and links of some strings.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, table.header)
+        for place, (number, row) in enumerate(_rows(table), 1):
+            if sheet.write_row(place, 0, list(map(_excel_cell, row))):
+                raise ValueError(
+                    f"{table.name}, row {number:,}: a workbook holds at most {_EXCEL_ROWS:,} rows, "
+                    f"and {_EXCEL_CHARACTERS:,} characters in a cell. Write .csv or .parquet."
+                )
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise OSError(str(error)) from error
+
+
+def _excel_cell(cell: Any) -> Any:
+    """Returns what Excel holds exactly as it is, and anything else as text."""
+    if isinstance(cell, int):
+        is_held = abs(cell) < 10**_EXCEL_DIGITS
+    elif isinstance(cell, float):
+        is_held = math.isfinite(cell)
+    else:
+        is_held = isinstance(cell, datetime.datetime) and cell.tzinfo is None and cell.year > 1900
+    return (
+        cell
+        if is_held
+        else as_strings([cell])[0].encode(errors="backslashreplace").decode() or None
+    )
+
+
+def _types(table: Table) -> list[pa.DataType]:
+    """Returns a type for each column that holds all of it, which takes a pass over the file."""
+    kinds: list[set[type]] = [set() for _ in table.header]
+    for batch in table.batches():
+        if not isinstance(batch.columns[0], list):
+            return [column.type for column in batch.columns]
+        for found, column in zip(kinds, batch.columns, strict=True):
+            found.update(map(type, column))
+            if int in found and any(type(cell) is int and abs(cell) >= 2**63 for cell in column):
+                found.add(str)
+    kinds = [found - {type(None)} - ({int} if float in found else set()) for found in kinds]
+    return [_PLAIN_TYPES.get(k.pop(), pa.string()) if len(k) == 1 else pa.string() for k in kinds]
+
+
+def _write_parquet(path: Path, table: Table, types: Sequence[pa.DataType]) -> None:
+    def typed(column: Any, kind: pa.DataType) -> pa.Array:
+        if not isinstance(column, list):
+            return column
+        return _strings(column) if kind == pa.string() else pa.array(column, kind)
+
+    schema = pa.schema(zip(table.header, types, strict=True))
+    with parquet.ParquetWriter(path, schema) as writer:
+        for batch in table.batches():
+            writer.write_table(pa.table(list(map(typed, batch.columns, types)), schema=schema))
