@@ -21,7 +21,7 @@ class Cost:
 
 
 def take_turns(*works: Callable[[], object], repeats: int = 5) -> list[Cost]:
-    """Returns the median cost of each of `works`, which share the machine's good and bad moments."""
+    """Returns the median cost of each of `works`, which take turns to share any noise."""
     costs: list[list[tuple[float, float]]] = [[] for _ in works]
     for _ in range(repeats):
         for work, own in zip(works, costs, strict=True):

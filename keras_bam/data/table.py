@@ -26,9 +26,9 @@ class Batch:
     columns: list[Any]
 
     @classmethod
-    def from_rows(cls, numbers: Sequence[int], rows: Sequence[Sequence[Any]]) -> Self:
-        """Takes one or more rows of the same width."""
-        cells, width = list(itertools.chain.from_iterable(rows)), len(rows[0])
+    def from_cells(cls, numbers: Sequence[int], cells: list[Any]) -> Self:
+        """Takes one or more rows of the same width, end to end."""
+        width = len(cells) // len(numbers)
         return cls(numbers, [cells[place::width] for place in range(width)])
 
     def values(self, place: int) -> list[Any]:
@@ -79,8 +79,8 @@ def batched(rows: Iterable[Sequence[Any]], size: int = BATCH_ROWS) -> Iterator[B
     """Cuts rows of the same width into batches, numbered from 1."""
     rows, first = iter(rows), 1
     while some := list(itertools.islice(rows, size)):
-        yield Batch.from_rows(range(first, first + len(some)), some)
-        first += len(some)
+        numbers = range(first, first := first + len(some))
+        yield Batch.from_cells(numbers, list(itertools.chain.from_iterable(some)))
 
 
 def batch_size(rows: int, size_in_bytes: int) -> int:

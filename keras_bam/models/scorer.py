@@ -13,6 +13,8 @@ from keras_bam.text.tokenizer import Tokenizer, as_tensor, chunks
 from keras_bam.training.batching import map_by_length
 
 _THREADS = min(os.cpu_count() or 1, 8)
+# TensorFlow's string ops use one core each, but release Python's lock.
+_POOL = ThreadPoolExecutor(_THREADS)
 
 
 class Scorer:
@@ -49,9 +51,7 @@ class Scorer:
         if len(parts) == 1:
             results = [run(parts[0])]
         else:
-            # TensorFlow's string ops use one core each, but release Python's lock.
-            with ThreadPoolExecutor(_THREADS) as pool:
-                results = list(pool.map(run, parts))
+            results = list(_POOL.map(run, parts))
         probabilities, answers = map(np.concatenate, zip(*results, strict=True))
         return probabilities, answers
 

@@ -15,6 +15,9 @@ from keras_bam.data.table import BATCH_ROWS, Batch, Table, as_strings
 TOP_ROWS = 200
 """How many rows to look at."""
 
+# Each row is a list, and a whole batch of them would set off full garbage collections,
+# which take long once TensorFlow is imported.
+_ROWS_AT_ONCE = 256
 _MOST_TITLES = 10
 _MOST_TITLES_OF_ONE_COLUMN = 2
 
@@ -84,12 +87,19 @@ class Layout:
 
         def batches() -> Iterator[Batch]:
             rows, first = itertools.islice(read_rows(), self.start, None), self.start + 1
-            while some := list(itertools.islice(rows, batch_rows)):
-                numbers: Sequence[int] = range(first, first := first + len(some))
-                if set(map(len, some)) != {self.width}:
-                    numbers, some = self._even(name, numbers, some)
-                if some:
-                    yield Batch.from_rows(numbers, some)
+            numbers: list[int] = []
+            cells: list[Any] = []
+            while few := list(itertools.islice(rows, min(batch_rows, _ROWS_AT_ONCE))):
+                theirs: Sequence[int] = range(first, first := first + len(few))
+                if set(map(len, few)) != {self.width}:
+                    theirs, few = self._even(name, theirs, few)
+                numbers += theirs
+                cells += itertools.chain.from_iterable(few)
+                if len(numbers) >= batch_rows:
+                    yield Batch.from_cells(numbers, cells)
+                    numbers, cells = [], []
+            if numbers:
+                yield Batch.from_cells(numbers, cells)
 
         notes = [f"Lines passed over above the table: {self.titles}"] * bool(self.titles)
         notes += ["No header: the first row is data"] * (self.header is None)
