@@ -10,14 +10,16 @@ from keras_bam import startup
 
 if TYPE_CHECKING:
     from keras_bam.data.reading import read
+    from keras_bam.deploy.client import Client
     from keras_bam.models.bam import BAM, build_bam
     from keras_bam.models.saving import load
 
 __version__ = "0.1.0"
-__all__ = ["BAM", "build_bam", "load", "read"]
+__all__ = ["BAM", "Client", "build_bam", "load", "read"]
 
 _HOMES = {
     "BAM": "models.bam",
+    "Client": "deploy.client",
     "build_bam": "models.bam",
     "load": "models.saving",
     "read": "data.reading",

@@ -1,28 +1,40 @@
 """Brings Keras in late and quietly."""
 
+import contextlib
 import importlib
 import os
 import sys
+from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
 import wrapt
 
 
-def import_keras_quietly() -> None:
-    """Imports Keras and its back end without TensorFlow's start-up messages.
+def import_quietly(module: str) -> None:
+    """Imports Keras or TensorFlow without TensorFlow's start-up messages.
 
     Set `TF_CPP_MIN_LOG_LEVEL=0` to see them, as when a GPU is not found.
     """
-    if os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3") == "0" or "keras" in sys.modules:
-        return
-    # TensorFlow's port.cc announces oneDNN before it has read the log level, and
-    # writes straight to the file descriptor.
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    if module not in sys.modules:
+        with silence():
+            importlib.import_module(module)
+
+
+@contextlib.contextmanager
+def silence() -> Iterator[None]:
+    """Shuts standard error, unless TensorFlow's messages have been asked for.
+
+    TensorFlow's port.cc, its converter and LiteRT all write straight to the file
+    descriptor, whatever the log level.
+    """
     standard_error = os.dup(2)
     try:
-        with open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        importlib.import_module("keras")
+        if os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "0":
+            with open(os.devnull, "wb") as nowhere:
+                os.dup2(nowhere.fileno(), 2)
+        yield
     finally:
         os.dup2(standard_error, 2)
         os.close(standard_error)

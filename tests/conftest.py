@@ -24,6 +24,12 @@ def saved(model, tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def exported(model, tmp_path_factory):
+    """The folder of versions, which is named hotel."""
+    return model.export(tmp_path_factory.mktemp("exported") / "hotel").parent
+
+
 @pytest.fixture
 def run(capsys):
     """Runs the command, checks its exit status, and returns what it printed."""

@@ -127,7 +127,7 @@ def test_topics_are_alive_and_reach_the_answer(model):
         (["好", 3], TypeError, "index 1 is 3"),
         (["好".encode("gbk")], ValueError, "index 0 is not UTF-8"),
         (pd.DataFrame({"a": ["x"], "b": ["y"]}), TypeError, "one column, not a DataFrame"),
-        ({"review": ["x"]}, TypeError, "not a dict"),
+        ({"review": ["x"]}, ValueError, 'reads {"text": ...}, but got'),
         (None, TypeError, "not a NoneType"),
         (tf.data.Dataset.from_tensors("x").repeat(), ValueError, "never ends"),
     ],

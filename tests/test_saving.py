@@ -1,7 +1,5 @@
 import json
 import os
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -10,18 +8,10 @@ import numpy as np
 import pytest
 
 import keras_bam
+from tests.processes import python
 from tests.reviews import reviews
 
 TEXTS = [*reviews(20, seed=1)[0], "", "房間 很乾淨"]
-
-
-def python(code, *arguments, **environment):
-    """Runs `code` in a new process, with nothing of this one's TensorFlow settings."""
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
-    command = [sys.executable, "-c", code, *map(str, arguments)]
-    done = subprocess.run(command, env=inherited | environment, capture_output=True, check=False)
-    assert (done.returncode, done.stderr.decode()) == (0, "")
-    return done.stdout.decode()
 
 
 def test_a_model_comes_back_whole(model, saved):

@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> None:
     """Prints accuracy, macro-F1, the figures of each class and the confusion matrix."""
     rows = keras_bam.read(options.data, **files.read_options(options)).labelled()
     model = keras_bam.load(options.model)
-    rows = rows.only(model.roles).with_classes(model.classes)
+    rows = rows.only(model.task.roles).with_classes(model.classes)
     files.tell(rows)
     evaluation = model.evaluate(rows.inputs, rows.labels, skip_learnt=not options.all_rows)
     if options.json and evaluation.skipped:

@@ -67,7 +67,10 @@ def _answer(
     with tqdm(total=columns.table.size, **settings) as progress:
         for batch in columns.table.batches():
             inputs = columns.inputs(batch)
-            yield batch, model.answer({role: inputs[role] for role in inputs.keys() & model.roles})
+            yield (
+                batch,
+                model.answer({role: inputs[role] for role in inputs.keys() & model.task.roles}),
+            )
             progress.update(len(batch.numbers))
 
 

@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import keras_bam
+from keras_bam import extras
 from keras_bam.cli import files
 from keras_bam.options import PRESETS, BamOptions
 from keras_bam.results import held_out_summary
+from keras_bam.startup import import_quietly
 
 if TYPE_CHECKING:
     from keras_bam.data.rows import Rows
@@ -30,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--epochs", type=int, metavar="N", help="default: until the held-out loss stops falling")
     add("--seed", type=int, default=BamOptions.seed, metavar="N", help="default: %(default)s")
+    add("--tensorboard", metavar="DIR", help="write TensorBoard logs there")
     add("-q", "--quiet", action="store_true", help="show no progress")
 
 
@@ -38,19 +41,32 @@ def run(options: argparse.Namespace) -> None:
     files.check_output(options.output, [".keras"], options.data, options.test)
     rows, test = _read(options)
     words = options.words.read_text(encoding="utf-8-sig").splitlines() if options.words else []
-    model = keras_bam.build_bam(
-        options.preset, words=words, vectors=options.vectors, seed=options.seed
-    )
+    if options.tensorboard:
+        extras.require("tensorboard", "tensorboard")
 
-    from keras_bam.training.progress import Progress  # After the arguments, as it needs Keras.
+    import_quietly("keras")  # Only now, so that a fault in the data is told at once.
+    import keras
 
-    progress = [] if options.quiet else [Progress(bar=True)]
-    model.fit(rows.inputs, rows.labels, epochs=options.epochs, callbacks=progress, verbose=0)
+    from keras_bam.training import distribution
+    from keras_bam.training.progress import Progress
+
+    strategy = distribution.strategy_for_this_machine()
+    with strategy.scope():
+        model = keras_bam.build_bam(
+            options.preset, words=words, vectors=options.vectors, seed=options.seed
+        )
+    is_chief = distribution.is_chief(strategy)
+    callbacks: list[keras.callbacks.Callback] = [] if options.quiet else [Progress(bar=True)]
+    if options.tensorboard and is_chief:
+        callbacks.append(keras.callbacks.TensorBoard(options.tensorboard, write_graph=False))
+    backup = options.output.with_name(f"{options.output.name}.backup")
+    settings = {"epochs": options.epochs, "callbacks": callbacks, "backup": backup, "verbose": 0}
+    model.fit(rows.inputs, rows.labels, **settings)
     model.save(options.output)
     print(held_out_summary(model.held_out))
     if test:
         print(f"Test {model.evaluate(test.inputs, test.labels)}")
-    if progress:
+    if is_chief and not options.quiet:
         files.tell(f"Saved {options.output}")
 
 

@@ -2,40 +2,79 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Mapping, Set
-from typing import Any, Self
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import tensorflow as tf
 
+from keras_bam.data.aspects import find_aspect
 from keras_bam.data.limits import MAX_TEXT_LENGTH
-from keras_bam.data.splits import fingerprints
+from keras_bam.data.splits import fingerprints, input_prints
 from keras_bam.results import Label
+
+Inputs: TypeAlias = dict[str, list[Any]]
+"""A list for each role: strings, but for `"aspect"`, which has `(start, end)` spans."""
+
+TASKS = (("text",), ("text", "aspect"), ("text", "parent"))
+"""The roles that a model can read together."""
 
 
 @dataclasses.dataclass
 class Examples:
-    """Texts, each with its label and its weight."""
+    """Rows, each with its label and its weight."""
 
-    texts: list[str]
+    inputs: Inputs
     labels: list[Label]
     weights: np.ndarray
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.labels)
 
     @functools.cached_property
     def prints(self) -> np.ndarray:
-        """Each text's fingerprint."""
-        return fingerprints(self.texts)
+        """Each row's fingerprint."""
+        return input_prints(self.inputs)
+
+    @property
+    def text_prints(self) -> np.ndarray:
+        """The fingerprint of each row's text alone."""
+        return self.prints if len(self.inputs) == 1 else fingerprints(self.inputs["text"])
 
     def take(self, rows: np.ndarray) -> Self:
         """Returns the examples at the places `rows`."""
         places = rows.tolist()
-        texts, labels = [self.texts[i] for i in places], [self.labels[i] for i in places]
-        taken = type(self)(texts, labels, self.weights[rows])
+        inputs = {role: [values[i] for i in places] for role, values in self.inputs.items()}
+        taken = type(self)(inputs, [self.labels[i] for i in places], self.weights[rows])
         taken.prints = self.prints[rows]
         return taken
+
+
+def as_inputs(rows: Any, roles: Sequence[str] | None) -> Inputs:
+    """Takes texts as `as_texts` does; or a dict or a data frame, with a column for each role.
+
+    Args:
+        rows: What a program handed over.
+        roles: What the model reads; `None` if it will read whatever it is given.
+    """
+    if hasattr(rows, "columns") and "text" in rows.columns:
+        rows = {role: rows[role] for role in roles or ("text", "aspect", "parent") if role in rows}
+    columns = dict(rows) if isinstance(rows, Mapping) else {"text": rows}
+    allowed = [tuple(roles)] if roles else TASKS
+    if not (found := [task for task in allowed if columns.keys() == set(task)]):
+        shapes = ("{" + ", ".join(f'"{role}": ...' for role in task) + "}" for task in allowed)
+        raise ValueError(f"This model reads {' or '.join(shapes)}, but got {list(columns)}.")
+
+    inputs: Inputs = {}
+    for role in found[0]:
+        is_one = isinstance(columns["text"], str)
+        column = [columns[role]] if is_one else columns[role]
+        inputs[role] = _as_aspects(column) if role == "aspect" else as_texts(column)
+        _check_length(len(inputs["text"]), inputs[role], f"{role}s")
+    if "aspect" in inputs:
+        places = (f"The row at index {index}" for index in range(len(inputs["text"])))
+        inputs["aspect"] = list(map(find_aspect, inputs["text"], inputs["aspect"], places))
+    return inputs
 
 
 def as_texts(texts: Any) -> list[str]:
@@ -43,8 +82,6 @@ def as_texts(texts: Any) -> list[str]:
 
     A missing value is a blank text. A dataset's labels, if it has any, are ignored.
     """
-    if isinstance(texts, Mapping) and texts.keys() == {"text"}:
-        texts = texts["text"]
     if isinstance(texts, tf.data.Dataset):
         texts = _columns(texts)[0]
     values: list[Any] = [texts] if isinstance(texts, str | bytes) else _as_list(texts, "texts")
@@ -59,28 +96,43 @@ def as_texts(texts: Any) -> list[str]:
     return values
 
 
-def as_examples(texts: Any, labels: Any = None, weights: Any = None) -> Examples:
-    """Takes texts, labels and weights side by side, or one dataset of all three."""
+def as_examples(
+    texts: Any, labels: Any = None, weights: Any = None, *, roles: Sequence[str] | None
+) -> Examples:
+    """Takes inputs, labels and weights side by side, or one dataset of all three."""
     if isinstance(texts, tf.data.Dataset) and labels is None:
         texts, labels, own_weights = [*_columns(texts), None, None][:3]
         weights = own_weights if weights is None else weights
     if labels is None:
         raise ValueError("There are no labels. Pass (texts, labels), or a dataset of pairs.")
-    texts = as_texts(texts)
+    inputs = as_inputs(texts, roles)
+    texts = inputs["text"]
     labels = [_as_label(value, index) for index, value in enumerate(_as_list(labels, "labels"))]
     weights = np.ones(len(texts)) if weights is None else _as_list(weights, "sample weights")
-    for name, values in (("labels", labels), ("sample weights", weights)):
-        if len(values) != len(texts):
-            raise ValueError(
-                f"There are {len(texts):,} texts but {len(values):,} {name}. "
-                "Give one for each text."
-            )
+    _check_length(len(texts), labels, "labels")
+    _check_length(len(texts), weights, "sample weights")
     if not texts:
         raise ValueError("There are no texts. Pass at least one, with its label.")
     weights = np.asarray(weights, np.float32)
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         raise ValueError("Sample weights must be finite, not negative, and not all zero.")
-    return Examples(texts, labels, weights)
+    return Examples(inputs, labels, weights)
+
+
+def _check_length(texts: int, values: Sequence[Any], name: str) -> None:
+    if len(values) != texts:
+        raise ValueError(
+            f"There are {texts:,} texts but {len(values):,} {name}. Give one for each text."
+        )
+
+
+def _as_aspects(aspects: Any) -> list[Any]:
+    is_spans = getattr(aspects, "shape", ())[1:] == (2,)
+    values = np.asarray(aspects).tolist() if is_spans else _as_list(aspects, "aspects")
+    return [
+        value if isinstance(value, tuple | list | np.ndarray) else _as_text(value, index)
+        for index, value in enumerate(values)
+    ]
 
 
 def _as_list(values: Any, name: str) -> list[Any]:

@@ -42,6 +42,7 @@ def hold_out(
     seed: int,
     share: float | None = None,
     learnt: np.ndarray | None = None,
+    texts: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns the places of the training rows, and of the held-out rows.
 
@@ -54,11 +55,19 @@ def hold_out(
         seed: Seeds the choice, which does not depend on the order of the rows.
         share: How much to hold out. By default a tenth, and at most about 10,000 texts.
         learnt: Whether a model has learnt from each row, which bars it from being held out.
+        texts: The fingerprint of each row's text, if rows hold more than that. The rows
+            of one text, such as its aspects, go to the same part.
     """
-    _, distinct, text = np.unique(prints, return_index=True, return_inverse=True)
-    # A text with two labels can test neither, and might take a class's only row with it.
-    barred = np.isin(text, text[classes != classes[distinct][text]])
+    texts = prints if texts is None else texts
+    _, firsts, row = np.unique(prints, return_index=True, return_inverse=True)
+    _, distinct = np.unique(texts, return_index=True)
+    # A row with two labels can test neither, and might take a class's only row with it.
+    barred = classes != classes[firsts][row]
+    barred |= (
+        np.bincount(classes[firsts], minlength=classes.max() + 1)[classes] < _MIN_TEXTS_IN_CLASS
+    )
     barred |= False if learnt is None else learnt
+    barred = np.isin(texts, texts[barred])
     distinct = np.random.default_rng(seed).permutation(distinct)
     if share is None:
         share = min(_SHARE, _ENOUGH_ROWS / len(distinct))
@@ -66,7 +75,6 @@ def hold_out(
     for number in np.unique(classes):
         members = distinct[classes[distinct] == number]
         wanted = min(math.ceil(share * len(members)), len(members) - 1)
-        wanted *= len(members) >= _MIN_TEXTS_IN_CLASS
         chosen.append(members[~barred[members]][:wanted])
-    held_out = np.sort(np.concatenate(chosen))
-    return np.flatnonzero(~np.isin(prints, prints[held_out])), held_out
+    is_out = np.isin(texts, texts[np.concatenate(chosen)])
+    return np.flatnonzero(~is_out), np.sort(firsts[is_out[firsts]])

@@ -1,8 +1,8 @@
 """The papers' layers. They use `keras.ops` alone, so they run on any Keras back end."""
 
-from keras_bam.startup import import_keras_quietly
+from keras_bam.startup import import_quietly
 
-import_keras_quietly()
+import_quietly("keras")
 
 from keras_bam.layers.ntm_encoder import NTMEncoder
 from keras_bam.layers.sentiment_prior_attention import SentimentPriorAttention

@@ -8,14 +8,17 @@ from typing import Any, Self
 import keras
 import numpy as np
 
+from keras_bam.data.inputs import Inputs
 from keras_bam.models import saving
 from keras_bam.models.classifier import TextClassifier
 from keras_bam.networks.bam import BamNetwork, BamSizes
 from keras_bam.options import BamOptions
 from keras_bam.results import Evaluation, Label, Topic
+from keras_bam.text.task import Task
 from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.text.vocabulary import Vocabulary
 from keras_bam.training import counting
+from keras_bam.training.schedule import FromScratch
 
 
 def build_bam(preset: str = "default", **options: Any) -> "BAM":
@@ -37,10 +40,11 @@ class BAM(TextClassifier):
         vocabulary: Its tokens, after the first `fit`.
     """
 
+    _roles = ("text",)
     _wiring: BamNetwork
 
     def __init__(self, options: BamOptions, name: str = "bam") -> None:
-        super().__init__(options.learning_rate, options.seed, name=name)
+        super().__init__(options.seed, name=name)
         self.options = options
 
     def topics(self, words: int = 10) -> list[Topic]:
@@ -72,11 +76,15 @@ class BAM(TextClassifier):
             model.held_out = config["held_out"] and Evaluation(**config["held_out"])
         return model
 
-    def _start(self, texts: list[str], classes: list[Label]) -> None:
+    @property
+    def _schedule(self) -> FromScratch:
+        return FromScratch(self.options.learning_rate)
+
+    def _start(self, inputs: Inputs, classes: list[Label]) -> None:
         # jieba, gensim and scikit-learn take a second to import, and only serve here.
         from keras_bam.training.bam_start import prepare
 
-        start = prepare(texts, len(classes), self.options)
+        start = prepare(inputs["text"], len(classes), self.options)
         self._assemble(start.vocabulary, start.sizes, classes)
         start.fill(self._wiring)
 
@@ -85,7 +93,7 @@ class BAM(TextClassifier):
         self._sizes = sizes
         with _seeding_layers(self.options.seed):
             wiring = BamNetwork(self.options, sizes)
-        self._attach(Tokenizer(vocabulary), wiring, classes)
+        self._attach(Task(tuple(classes)), Tokenizer(vocabulary), wiring)
 
     def _count(self, ids: list[np.ndarray], votes: np.ndarray) -> None:
         if self._wiring.evidence:

@@ -1,6 +1,8 @@
-"""What every model of this package does: fit, predict, classify, evaluate and save."""
+"""How every model of this package is trained."""
 
-import dataclasses
+import hashlib
+import json
+import math
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -11,56 +13,36 @@ import numpy as np
 import tensorflow as tf
 
 from keras_bam.data.classes import class_numbers, class_weights, find_classes
-from keras_bam.data.inputs import Examples, as_examples, as_texts
+from keras_bam.data.inputs import Examples, Inputs, as_examples
 from keras_bam.data.splits import hold_out
-from keras_bam.models import saving
-from keras_bam.models.scorer import Scorer
-from keras_bam.networks.protocol import Network
-from keras_bam.results import Answers, Evaluation, Label, Prediction, held_out_summary
-from keras_bam.text.tokenizer import Tokenizer
-from keras_bam.training import batching, schedule
+from keras_bam.models.predictor import TextPredictor
+from keras_bam.results import Evaluation, Label, held_out_summary
+from keras_bam.text.feed import encode
+from keras_bam.training import batching, distribution, schedule
+from keras_bam.training.backup import Backup
 from keras_bam.training.calibration import fit_sharpness
-from keras_bam.training.ledger import Ledger, cast_votes
+from keras_bam.training.ledger import cast_votes
 from keras_bam.training.progress import Progress
 
 _VALIDATION_BATCH_SIZE = 256
 
 
-class TextClassifier(keras.Model):
-    """A Keras model over raw strings and the user's own labels.
+class TextClassifier(TextPredictor, distribution.WorkerSteps):
+    """A `TextPredictor` that can be trained.
 
     A subclass says how its tokenizer and network are made, in `_start` and `from_config`,
     and what they learn by counting, in `_count`.
 
     Args:
-        learning_rate: Adam's rate, unless the model is compiled with another optimizer.
         seed: Seeds the split and the batches.
-
-    Attributes:
-        roles: What it reads of each row.
-        network: The functional model from padded ids to probabilities.
-        held_out: How the last `fit` did on its held-out rows, if there were any.
     """
 
-    roles: Sequence[str] = ("text",)
-    _ledger: Ledger
+    _roles: Sequence[str] | None = None
+    """What it must be trained on. With `None`, the first `fit` decides."""
 
-    def __init__(self, learning_rate: float, seed: int, **kwargs: Any) -> None:
-        if keras.backend.backend() != "tensorflow":
-            raise RuntimeError(
-                f"Keras is running on {keras.backend.backend()}, and this model's tokenizer needs "
-                "TensorFlow. Set KERAS_BACKEND=tensorflow before Keras is imported."
-            )
+    def __init__(self, seed: int, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        self._learning_rate = learning_rate
         self._seed = seed
-        self._classes: Sequence[Label] = ()
-        self.held_out: Evaluation | None = None
-
-    @property
-    def classes(self) -> list[Label]:
-        """The labels, sorted: the columns of `predict`. Empty before the first `fit`."""
-        return list(self._classes)
 
     def fit(
         self,
@@ -76,6 +58,7 @@ class TextClassifier(keras.Model):
         class_weight: Mapping[Label, float] | None = None,
         sample_weight: Any = None,
         initial_epoch: int = 0,
+        backup: str | os.PathLike[str] | None = None,
     ) -> keras.callbacks.History:
         """Trains the model, and calibrates its probabilities on held-out rows.
 
@@ -100,42 +83,60 @@ class TextClassifier(keras.Model):
                 weigh a little more.
             sample_weight: The weight of each text.
             initial_epoch: The epoch to count from.
+            backup: A file to keep each epoch's state in. If the run is killed, the same
+                call in a new process goes on from it.
         """
         schedule.check(batch_size, epochs, validation_split)
-        examples = as_examples(x, y, sample_weight)
+        roles = self.task.roles if self.classes else self._roles
+        examples = as_examples(x, y, sample_weight, roles=roles)
         classes = self.classes or find_classes(examples.labels)
         weight_of_class = class_weights(class_weight, examples.labels, classes)
         training, validation = self._split(examples, classes, validation_split, validation_data)
-        batch_size = batch_size or schedule.batch_size(len(training))
+        strategy = self.distribute_strategy
 
         def tell(message: str) -> None:
             if verbose:
                 print(message, file=sys.stderr)
 
-        with self.distribute_strategy.scope():
-            if not self._classes:
-                tell(f"Learning the words of {len(training):,} texts")
-                self._start(training.texts, classes)
+        with strategy.scope():
+            if not self.classes:
+                tell(f"Preparing {len(training):,} rows")
+                self._start(training.inputs, classes)
+            batch_size = batch_size or self._schedule.batch_size(len(training))
             if not self.compiled:
-                self.compile(schedule.optimizer(self._learning_rate, len(training), batch_size))
+                self.compile(self._schedule.optimizer(math.ceil(len(training) / batch_size)))
+            if not self.optimizer.built:
+                self.optimizer.build(self.trainable_variables)
+        run = self._digest(training, weight_of_class, batch_size, epochs)
+        distribution.require_agreement(strategy, "data and options", run.encode())
+        distribution.follow_chief(strategy, self.trainable_weights)
+        distribution.separate_noise(strategy, self)
         self._reset_verdict(examples)
-        self._enter(training, trained=True)
+        tokens, held_out_tokens = self._encode(training), self._encode(validation)
+        self._enter(training, tokens, trained=True)
 
         callbacks = [*(callbacks or ())]
+        stoppers: list[keras.callbacks.EarlyStopping] = []
         if self.optimizer.use_ema:
             callbacks.insert(0, keras.callbacks.SwapEMAWeights(swap_on_epoch=True))
         if epochs is None:
-            most, stoppers = schedule.stopping(len(validation))
+            most, stoppers = self._schedule.stopping(len(validation))
             epochs, callbacks = initial_epoch + most, callbacks + stoppers
+        if backup:
+            callbacks.append(kept := Backup(backup, run, stoppers))
+            distribution.require_agreement(strategy, "backup", str(kept.epoch).encode())
+            initial_epoch = max(initial_epoch, kept.epoch)
         if verbose:
             callbacks.append(Progress(bar=verbose != 2))
-        rng = np.random.default_rng([self._seed, int(self.optimizer.iterations.numpy())])
+        shuffler = batching.Shuffler(self._seed, int(self.optimizer.iterations.numpy()))
         history = super().fit(
-            self._batches(training, batch_size, weight_of_class, rng),
-            validation_data=self._batches(validation, _VALIDATION_BATCH_SIZE, weight_of_class),
+            self._batches(training, tokens, batch_size, weight_of_class, shuffler),
+            validation_data=self._batches(
+                validation, held_out_tokens, _VALIDATION_BATCH_SIZE, weight_of_class
+            ),
             epochs=epochs,
             initial_epoch=initial_epoch,
-            callbacks=callbacks,
+            callbacks=[*callbacks, shuffler],
             shuffle=False,
             verbose=0,
         )
@@ -144,60 +145,8 @@ class TextClassifier(keras.Model):
         tell(held_out_summary(self.held_out))
         if validation and validation_data is None and validation_split is None:
             # Counting needs no validation, so the rows set aside unasked need not be lost.
-            self._enter(validation, trained=False)
+            self._enter(validation, held_out_tokens, trained=False)
         return history
-
-    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> np.ndarray:
-        """Returns probabilities of shape `(texts, classes)`.
-
-        A text with no known token gets the classes' shares in training. `batch_size` and
-        `verbose` are taken, as in Keras, but not used: texts are batched by length.
-        """
-        return self.answer(x).probabilities
-
-    def classify(self, texts: Any) -> list[Prediction]:
-        """Returns the label, score and probabilities of each text."""
-        return self.answer(texts).each()
-
-    def answer(self, texts: Any) -> Answers:
-        """Returns what `classify` does as arrays, which is faster for many texts."""
-        self._require_fitted()
-        return Answers(self.classes, *self._scorer(as_texts(texts)))
-
-    def evaluate(
-        self,
-        x: Any,
-        y: Any = None,
-        batch_size: Any = None,
-        verbose: Any = 0,
-        sample_weight: Any = None,
-        return_dict: bool = False,
-        skip_learnt: bool = False,
-        **kwargs: Any,
-    ) -> Any:
-        """Scores labelled texts, given as to `fit`.
-
-        With `skip_learnt`, the rows that the model was trained on are not scored, and those
-        that it only counted are scored as if it had not.
-
-        Returns:
-            An `Evaluation`; or, with `return_dict`, its figures as a dict.
-        """
-        if batching.is_batches(x):  # Keras's `fit` validates through this method.
-            return super().evaluate(x, verbose=verbose, return_dict=return_dict, **kwargs)
-        if kwargs:
-            raise TypeError(f"`evaluate` takes no argument {next(iter(kwargs))!r}.")
-        self._require_fitted()
-        examples = as_examples(x, y, sample_weight)
-        evaluation = self._measure_unlearnt(examples) if skip_learnt else self._measure(examples)
-        return evaluation.as_dict() if return_dict else evaluation
-
-    def save(self, filepath: str | os.PathLike[str], overwrite: bool = True) -> None:
-        """Writes the whole model to one `.keras` file, atomically."""
-        self._require_fitted()
-        if not overwrite and os.path.exists(filepath):
-            raise FileExistsError(f"{filepath} exists. Choose another name, or overwrite it.")
-        saving.save(self, filepath)
 
     def compile(self, optimizer: Any = "adam", **kwargs: Any) -> None:
         """As in Keras, with the right loss by default. `fit` calls it if you have not."""
@@ -213,81 +162,53 @@ class TextClassifier(keras.Model):
         self.compile(**keras.saving.deserialize_keras_object(config))
         self.optimizer.build(self.trainable_variables)
 
-    def build(self, input_shape: Any = None) -> None:
-        """Does nothing: the network's shape comes from the texts, in the first `fit`."""
-        self._require_fitted()
+    @property
+    def _schedule(self) -> schedule.Schedule:
+        raise NotImplementedError
 
-    def call(self, inputs: Any, training: bool = False) -> tf.Tensor:
-        """Maps a tensor of strings, or one of `fit`'s batches, to probabilities."""
-        if isinstance(inputs, Mapping):
-            return self._wiring(**inputs, training=training)
-        return self._scorer.graph(tf.reshape(inputs, [-1]))[0]
-
-    def get_config(self) -> dict[str, Any]:
-        """Returns all that is needed to make the model again, but its weights."""
-        config = {"format_version": saving.FORMAT_VERSION, "name": self.name}
-        return config | {"classes": self.classes, "held_out": self.held_out and vars(self.held_out)}
-
-    def save_own_variables(self, store: Any) -> None:
-        """Saves the ledger, which grows with each `fit`, and so cannot be a weight."""
-        for name, array in vars(self._ledger).items():
-            store[name] = array
-
-    def load_own_variables(self, store: Any) -> None:
-        """Reverses `save_own_variables`."""
-        self._ledger = Ledger(**{name: store[name][...] for name in vars(self._ledger)})
-
-    def _start(self, texts: list[str], classes: list[Label]) -> None:
-        """Makes a tokenizer and an untrained network for `texts`, and calls `_attach`."""
+    def _start(self, inputs: Inputs, classes: list[Label]) -> None:
+        """Makes a tokenizer and an untrained network for `inputs`, and calls `_attach`."""
         raise NotImplementedError
 
     def _count(self, ids: list[np.ndarray], votes: np.ndarray) -> None:
-        """Adds each text's `votes` to what the network knows by counting."""
-        raise NotImplementedError
-
-    def _attach(self, tokenizer: Tokenizer, wiring: Network, classes: list[Label]) -> None:
-        self.tokenizer = tokenizer
-        self.network = wiring.predictor
-        self._wiring = wiring
-        self._scorer = Scorer(tokenizer, wiring)
-        self._ledger = Ledger.empty(len(classes))
-        self._classes = tuple(classes)
-        self.build()
-
-    def _require_fitted(self) -> None:
-        if not self._classes:
-            raise RuntimeError(
-                "This model is not fitted yet. Call `fit(texts, labels)` first, "
-                "or open a trained model with `keras_bam.load(path)`."
-            )
+        """Adds each text's `votes` to what the network knows by counting, if anything."""
 
     def _split(
         self, examples: Examples, classes: list[Label], share: float | None, given: Any
     ) -> tuple[Examples, Examples]:
         truth = class_numbers(examples.labels, classes)
         if given is not None:
-            validation = as_examples(*given if isinstance(given, tuple | list) else [given])
+            parts = given if isinstance(given, tuple | list) else [given]
+            validation = as_examples(*parts, roles=list(examples.inputs))
             class_numbers(validation.labels, classes)
             return examples, validation
-        learnt = self._ledger.trained_on(examples.prints) if self._classes else None
-        kept, held_out = hold_out(examples.prints, truth, self._seed, share, learnt)
-        return examples.take(kept), examples.take(held_out)
+        learnt = self._ledger.trained_on(examples.prints) if self.classes else None
+        parts = hold_out(examples.prints, truth, self._seed, share, learnt, examples.text_prints)
+        return examples.take(parts[0]), examples.take(parts[1])
+
+    def _digest(self, examples: Examples, weight_of_class: np.ndarray, *settings: Any) -> str:
+        """Returns a hash of all that decides the course of a run."""
+        plain = json.dumps([self.get_config(), examples.labels, settings], default=int).encode()
+        arrays = (examples.prints, examples.weights, weight_of_class)
+        return hashlib.sha256(plain + b"".join(map(np.ndarray.tobytes, arrays))).hexdigest()
+
+    def _encode(self, examples: Examples) -> list[np.ndarray]:
+        return encode(self.tokenizer, self.task.feed(examples.inputs))
 
     def _reset_verdict(self, examples: Examples) -> None:
         """Undoes the calibration, and takes the new rows into the classes' shares."""
         verdict = self._wiring.verdict
         verdict.sharpness.assign(1.0)
-        new = class_numbers(examples.labels, self._classes)[~self._ledger.counted(examples.prints)]
-        rows = np.bincount(new, minlength=len(self._classes))
+        new = class_numbers(examples.labels, self.classes)[~self._ledger.counted(examples.prints)]
+        rows = np.bincount(new, minlength=len(self.classes))
         rows = rows + verdict.shares.numpy() * len(self._ledger.prints)
         verdict.shares.assign(rows / rows.sum())
 
-    def _enter(self, examples: Examples, trained: bool) -> None:
+    def _enter(self, examples: Examples, ids: list[np.ndarray], trained: bool) -> None:
         """Enters the texts in the ledger, and counts what that changes."""
-        ids = self.tokenizer.encode(examples.texts)
-        truth = class_numbers(examples.labels, self._classes)
+        truth = class_numbers(examples.labels, self.classes)
         lengths = np.array(list(map(len, ids)))
-        votes = cast_votes(truth, examples.weights, lengths, len(self._classes))
+        votes = cast_votes(truth, examples.weights, lengths, len(self.classes))
         ledger = self._ledger.with_rows(examples.prints, votes, trained)
         prints, rows = np.unique(examples.prints, return_index=True)
         self._count([ids[i] for i in rows], ledger.votes_of(prints) - self._ledger.votes_of(prints))
@@ -296,17 +217,18 @@ class TextClassifier(keras.Model):
     def _batches(
         self,
         examples: Examples,
+        ids: list[np.ndarray],
         batch_size: int,
         weight_of_class: np.ndarray,
-        rng: np.random.Generator | None = None,
+        shuffler: batching.Shuffler | None = None,
     ) -> tf.data.Dataset | None:
         if not examples:
             return None
-        ids = self.tokenizer.encode(examples.texts)
-        truth = class_numbers(examples.labels, self._classes)
+        truth = class_numbers(examples.labels, self.classes)
         weights = examples.weights * weight_of_class[truth]
         votes = self._ledger.votes_of(examples.prints)
-        return batching.batches(ids, votes, truth, weights, batch_size, rng)
+        replicas = self.distribute_strategy.num_replicas_in_sync
+        return batching.batches(ids, votes, truth, weights, batch_size, shuffler, replicas)
 
     def _calibrate(self, validation: Examples) -> Evaluation | None:
         """Sets the temperature from the distinct texts not trained on, and scores those."""
@@ -315,23 +237,7 @@ class TextClassifier(keras.Model):
         examples = validation.take(rows[usable[rows]])
         if not examples:
             return None
-        truth = class_numbers(examples.labels, self._classes)
-        votes = self._ledger.votes_of(examples.prints)
-        probabilities, _ = self._scorer(examples.texts, votes)
+        truth = class_numbers(examples.labels, self.classes)
+        probabilities = self._answer_afresh(examples).probabilities
         self._wiring.verdict.sharpness.assign(fit_sharpness(probabilities, truth, examples.weights))
-        return self._measure(examples, votes)
-
-    def _measure_unlearnt(self, examples: Examples) -> Evaluation:
-        unlearnt = examples.take(np.flatnonzero(~self._ledger.trained_on(examples.prints)))
-        if not unlearnt.weights.any():
-            raise ValueError(
-                f"The model was trained on all {len(examples):,} of these rows, so they cannot "
-                "test it. Use other rows, or score them all the same with --all-rows."
-            )
-        evaluation = self._measure(unlearnt, self._ledger.votes_of(unlearnt.prints))
-        return dataclasses.replace(evaluation, skipped=len(examples) - len(unlearnt))
-
-    def _measure(self, examples: Examples, own_votes: np.ndarray | None = None) -> Evaluation:
-        truth = class_numbers(examples.labels, self._classes)
-        answers = Answers(self.classes, *self._scorer(examples.texts, own_votes))
-        return Evaluation.measure(answers, truth, examples.weights)
+        return Evaluation.measure(self._answer_afresh(examples), truth, examples.weights)

@@ -1,13 +1,13 @@
 """The one tokenizer: longest match over the vocabulary, made of graph ops."""
 
-import itertools
-import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
+from keras_bam.text.feed import encode, keep
 from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
 
 # A text is rewritten in a private alphabet of symbols before it is matched. A letter
@@ -19,18 +19,18 @@ _FIRST_LETTER = 32  # tensorflow-text keeps U+0011 for a dummy token of its own.
 # The matcher wants a token for what it cannot match. Here nothing is left unmatched.
 _NEVER_MATCHED = chr(0x10FFFF)
 
-_LEAST_CHUNK, _MOST_CHUNK = 2**15, 2**20  # In characters.
 
-
-class Tokenizer(tf.Module):
+class Tokenizer:
     """Turns raw text into ids, the same in training, in prediction and in an export.
 
     Args:
         vocabulary: The tokens to match.
     """
 
+    inputs: Sequence[str] = ("text",)
+
     def __init__(self, vocabulary: Vocabulary) -> None:
-        super().__init__()
+        self._vocabulary = vocabulary
         letters = vocabulary.letters
         self._end_of_letters = _FIRST_LETTER + 4 * len(letters)
         others = [t for t in vocabulary.tokens if len(t) == 1 and t not in letters]
@@ -53,23 +53,23 @@ class Tokenizer(tf.Module):
         )
         self._symbols = tf.constant(_symbol_table(vocabulary, symbols))
 
-    def __call__(self, texts: tf.Tensor) -> tf.RaggedTensor:
+    def __call__(self, text: tf.Tensor) -> tf.RaggedTensor:
         """Maps strings of shape `(batch,)` to ids of shape `(batch, None)`."""
-        codes = tf.strings.unicode_decode(texts, "UTF-8")
+        codes = tf.strings.unicode_decode(text, "UTF-8")
         last = self._symbols.shape[0] - 1
         symbols = codes.with_values(tf.gather(self._symbols, tf.minimum(codes.values, last)))
-        symbols = self._mark_words(_keep(symbols, symbols.values != _DROPPED))
-        symbols = _keep(symbols, symbols.values != _SPACE)
+        symbols = self._mark_words(keep(symbols, symbols.values != _DROPPED))
+        symbols = keep(symbols, symbols.values != _SPACE)
         ids = self._matcher.tokenize(tf.strings.unicode_encode(symbols, "UTF-8"))
-        return _keep(ids, ids.values < self._size)
+        return keep(ids, ids.values < self._size)
 
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Returns the ids of each of any number of Python strings."""
-        encoded = []
-        for rows in chunks(texts):
-            ids = self(as_tensor(texts[rows]))
-            encoded += np.split(ids.values.numpy(), ids.row_splits.numpy()[1:-1])
-        return encoded
+        return encode(self, {"text": texts})
+
+    def tables(self) -> dict[str, Any]:
+        """Returns all that a device needs to do the same, as JSON's types."""
+        return {"kind": "longest_match", **self._vocabulary.get_config()}
 
     def _mark_words(self, symbols: tf.RaggedTensor) -> tf.RaggedTensor:
         values, splits = symbols.values, symbols.row_splits
@@ -82,28 +82,6 @@ class Tokenizer(tf.Module):
         begins = tf.cast(letter & ~inside[:-1], tf.int32)
         ends = tf.cast(letter & ~inside[1:], tf.int32)
         return symbols.with_values(values + _BEGINS * begins + _ENDS * ends)
-
-
-def chunks(texts: Sequence[str], workers: int = 1) -> list[slice]:
-    """Cuts `texts` into runs of bounded, about equal size, to share among `workers`."""
-    sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
-    total = int(sizes.max(initial=0))
-    count = workers * math.ceil(total / (workers * _MOST_CHUNK))
-    size = max(total // max(count, 1) + 1, _LEAST_CHUNK)
-    starts = np.flatnonzero(np.diff(sizes // size, prepend=-1)).tolist()
-    return [slice(start, end) for start, end in itertools.pairwise([*starts, len(texts)])]
-
-
-def as_tensor(texts: Sequence[str]) -> tf.Tensor:
-    """Returns `texts` as a tensor, less the halves of emoji that a length limit has cut."""
-    return tf.constant([text.encode("utf-8", "ignore") for text in texts], tf.string)
-
-
-def _keep(rows: tf.RaggedTensor, wanted: tf.Tensor) -> tf.RaggedTensor:
-    # Several times as fast as `tf.ragged.boolean_mask`.
-    kept = tf.where(wanted)[:, 0]
-    splits = tf.searchsorted(kept, rows.row_splits, out_type=tf.int64)
-    return tf.RaggedTensor.from_row_splits(tf.gather(rows.values, kept), splits, validate=False)
 
 
 def _spell(token: str, symbols: dict[str, int], letters: str) -> str:

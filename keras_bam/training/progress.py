@@ -16,9 +16,12 @@ class Progress(keras.callbacks.Callback):
 
     def __init__(self, bar: bool) -> None:
         super().__init__()
+        self._title = ""
         self._hidden = not (bar and (sys.stderr.isatty() or "ipykernel" in sys.modules))
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
+        if epoch and not self._title:
+            print(f"Going on after epoch {epoch}", file=sys.stderr)
         self._title = f"epoch {epoch + 1}"
         self._bar = tqdm(
             desc=self._title,

@@ -1,0 +1,184 @@
+"""Calls a served model over gRPC."""
+
+import collections
+import itertools
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+import grpc
+import numpy as np
+import tensorflow as tf
+from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
+from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
+
+from keras_bam.deploy import messages
+from keras_bam.results import Answers, Label, Prediction
+from keras_bam.text.feed import INTEGER_INPUTS, as_bytes, chunks
+from keras_bam.text.task import Task
+
+_IN_FLIGHT = 4
+_VERSION_CHANGES = 3
+_ERRORS = {
+    grpc.StatusCode.UNAVAILABLE: ConnectionError,
+    grpc.StatusCode.DEADLINE_EXCEEDED: TimeoutError,
+    grpc.StatusCode.NOT_FOUND: LookupError,
+    grpc.StatusCode.INVALID_ARGUMENT: ValueError,
+}
+
+
+class Client:
+    """A model on TF Serving or `keras-bam serve`. It answers as the model itself does.
+
+    One client can be shared by many threads. A failed call raises `ConnectionError`,
+    `TimeoutError`, `LookupError` (no such model), `ValueError` or `RuntimeError`.
+
+    Args:
+        address: The server's host and gRPC port.
+        model: The name that it is served under.
+        version: The version to call. By default the newest, whenever that changes.
+        batch_size: The most texts in one request.
+        timeout: The seconds that each request may take, with its retries.
+        retries: How often to try again, up to 4 times, while the server cannot be reached.
+        tls: `True` to trust the usual authorities, the path of a PEM file of others, or
+            `grpc.ChannelCredentials`. By default the channel is not encrypted.
+    """
+
+    def __init__(
+        self,
+        address: str = "127.0.0.1:8500",
+        *,
+        model: str,
+        version: int | None = None,
+        batch_size: int = 1_000,
+        timeout: float = 60,
+        retries: int = 4,
+        tls: bool | str | os.PathLike[str] | grpc.ChannelCredentials = False,
+    ) -> None:
+        if batch_size < 1 or timeout <= 0 or not 0 <= retries <= 4:
+            raise ValueError("`batch_size` and `timeout` must be above 0, and `retries` 0 to 4.")
+        self._address = address
+        self._model = model
+        self._version = version
+        self._batch_size = batch_size
+        self._timeout = timeout
+        self._channel = _open_channel(address, retries, tls)
+        self._predict = PredictionServiceStub(self._channel).Predict
+        self._known: tuple[int, Task] | None = None
+
+    @property
+    def classes(self) -> list[Label]:
+        """The model's labels, sorted: the columns of `predict`."""
+        return list(self._ask_task()[1].classes)
+
+    def predict(self, texts: Any) -> np.ndarray:
+        """Returns probabilities of shape `(texts, classes)`."""
+        return self.answer(texts).probabilities
+
+    def classify(self, texts: Any) -> list[Prediction]:
+        """Returns the label, score and probabilities of each text."""
+        return self.answer(texts).each()
+
+    def answer(self, texts: Any) -> Answers:
+        """Returns what `classify` does as arrays. All of them come from one version."""
+        version, task = self._known or self._ask_task()
+        inputs = task.read(texts)
+        for _ in range(_VERSION_CHANGES):
+            responses = list(self._call(self._requests(task, task.read(inputs))))
+            if all(response.model_spec.version.value == version for response in responses):
+                return _answers(task, responses)
+            version, task = self._ask_task()
+        raise RuntimeError(
+            f"{self._address} keeps answering from other versions. Name a `version`."
+        )
+
+    def close(self) -> None:
+        """Closes the connection."""
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _ask_task(self) -> tuple[int, Task]:
+        (response,) = self._call([self._request("task", {"text": [b""]})])
+        task = Task.from_json(response.outputs["task"].string_val[0])
+        self._known = known = response.model_spec.version.value, task
+        return known
+
+    def _request(self, signature: str, inputs: dict[str, Any]) -> PredictRequest:
+        request = messages.make_request(self._model, signature, inputs)
+        if self._version is not None:
+            request.model_spec.version.value = self._version
+        return request
+
+    def _requests(self, task: Task, inputs: Any) -> Iterator[PredictRequest]:
+        feed = task.feed(inputs)
+        for chunk in chunks(feed["text"]):
+            for start in range(chunk.start, chunk.stop, self._batch_size):
+                rows = slice(start, min(start + self._batch_size, chunk.stop))
+                columns = {
+                    name: column[rows] if name in INTEGER_INPUTS else as_bytes(column[rows])
+                    for name, column in feed.items()
+                }
+                yield self._request(messages.DEFAULT_SIGNATURE, columns)
+
+    def _call(self, requests: Iterable[PredictRequest]) -> Iterator[PredictResponse]:
+        """Yields the responses in order, with a few requests under way at a time."""
+        requests = iter(requests)
+        first = list(itertools.islice(requests, 2))
+        waiting: collections.deque[grpc.Future] = collections.deque()
+        try:
+            if len(first) == 1:  # A future would cost a thread.
+                yield self._predict(first[0], self._timeout)
+                return
+            for request in itertools.chain(first, requests):
+                waiting.append(self._predict.future(request, self._timeout))
+                if len(waiting) == _IN_FLIGHT:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
+        except grpc.RpcError as error:
+            kind = _ERRORS.get(error.code(), RuntimeError)
+            raise kind(f"{self._model!r} at {self._address}: {error.details()}") from error
+        finally:
+            for future in waiting:
+                future.cancel()
+
+
+def _answers(task: Task, responses: list[PredictResponse]) -> Answers:
+    parts = [tf.make_ndarray(response.outputs["probabilities"]) for response in responses]
+    probabilities = np.concatenate([np.zeros((0, len(task.classes)), np.float32), *parts])
+    numbers = {str(label).encode(): number for number, label in enumerate(task.classes)}
+    labels = (label for response in responses for label in response.outputs["label"].string_val)
+    return Answers(task.classes, probabilities, np.array([numbers.get(x, -1) for x in labels], int))
+
+
+def _open_channel(address: str, retries: int, tls: Any) -> grpc.Channel:
+    # Predict changes nothing, so it is safe to repeat.
+    policy = {
+        "maxAttempts": retries + 1,
+        "initialBackoff": "0.2s",
+        "maxBackoff": "2s",
+        "backoffMultiplier": 2,
+        "retryableStatusCodes": ["UNAVAILABLE"],
+    }
+    config = {"methodConfig": [{"name": [{"service": messages.SERVICE}], "retryPolicy": policy}]}
+    is_local = address.startswith(("127.", "localhost:", "[::1]:"))
+    options = [
+        ("grpc.service_config", json.dumps(config if retries else {})),
+        ("grpc.initial_reconnect_backoff_ms", 100),
+        ("grpc.max_reconnect_backoff_ms", 1_000),
+        ("grpc.max_receive_message_length", 2**30),
+        ("grpc.per_rpc_retry_buffer_size", messages.MAX_REQUEST_BYTES),
+        ("grpc.enable_http_proxy", int(not is_local)),
+    ]
+    if not tls:
+        return grpc.insecure_channel(address, options)
+    if not isinstance(tls, grpc.ChannelCredentials):
+        tls = grpc.ssl_channel_credentials(None if tls is True else Path(tls).read_bytes())
+    return grpc.secure_channel(address, tls, options)

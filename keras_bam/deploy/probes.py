@@ -1,0 +1,34 @@
+"""Made-up rows, to warm a server up and to check an export. None is from the training data."""
+
+import random
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from keras_bam.data.inputs import Inputs
+
+if TYPE_CHECKING:
+    from keras_bam.models.predictor import TextPredictor
+
+_AWKWARD = [
+    "The room was clean, but breakfast wasn't good.",
+    "房间很干净，但是早餐不太好。",
+    "房 間 很乾淨！",
+    "ＮＯＴ ｂａｄ, Café-like & notable",
+    "iPhone15的电池\tunbelievablyyy\u200b差🦖",
+    "🦖",
+    "",
+]
+_COMMON_TOKENS = 5_000
+
+
+def rows(model: "TextPredictor", count: int) -> Inputs:
+    """Returns awkward texts, then `count` that are the model's own tokens in a random order."""
+    rng = random.Random(0)
+    tokens = model.tokenizer.tables()["tokens"][1:_COMMON_TOKENS]
+    made_up = (" ".join(rng.choices(tokens, k=rng.randint(1, 30))) for _ in range(count))
+    return {"text": [*_AWKWARD, *made_up]}
+
+
+def warm_up(names: Iterable[str], count: int) -> dict[str, list[Any]]:
+    """Returns `count` rows for a signature that has these inputs."""
+    return {name: [_AWKWARD[0].encode()] * count for name in names}

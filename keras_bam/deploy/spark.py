@@ -1,0 +1,57 @@
+"""Scores a column of a Spark DataFrame with an export."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from keras_bam import extras
+from keras_bam.deploy import embedded, messages, versions
+
+_RESULT = "label string, score float, probabilities array<float>"
+
+
+def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any:
+    """Returns a Spark function from a column of texts to `label`, `score` and `probabilities`.
+
+    Each executor needs TensorFlow, tensorflow-text, pandas and pyarrow, but not keras_bam.
+
+    Args:
+        folder: What `model.export` wrote to, at a path that every executor has. The version
+            that is newest now serves for the whole job.
+        batch_size: Texts in one call of the model.
+    """
+    extras.require("pyspark", "spark")
+    from pyspark.ml.functions import predict_batch_udf
+    from pyspark.sql.types import StructType
+
+    path, signature = str(versions.newest(Path(folder)).resolve()), messages.DEFAULT_SIGNATURE
+    specs = embedded.Version(Path(path)).signatures[signature].structured_input_signature[1]
+    if "syntax" in specs:
+        raise ValueError("This model needs a parser. For Spark, train one with `syntax=False`.")
+    names = sorted(specs, key=lambda name: name != "text")
+
+    # Spark sends this function by value, so it must use nothing of this package.
+    def load() -> Callable[..., dict[str, np.ndarray]]:
+        import tensorflow as tf
+        import tensorflow_text  # noqa: F401  It registers the tokenizer's op.
+
+        model = tf.saved_model.load(path)
+
+        def strings(column: np.ndarray) -> tf.Tensor:
+            return tf.constant(
+                [cell if isinstance(cell, str) else "" for cell in column], tf.string
+            )
+
+        def classify(*columns: np.ndarray) -> dict[str, np.ndarray]:
+            inputs = dict(zip(names, map(strings, columns), strict=True))
+            results = {k: v.numpy() for k, v in model.signatures[signature](**inputs).items()}
+            labels = np.array([label.decode() or None for label in results["label"]], object)
+            return results | {"label": labels}
+
+        # Spark counts the function's arguments.
+        return (lambda a: classify(a)) if len(names) == 1 else (lambda a, b: classify(a, b))
+
+    return predict_batch_udf(load, return_type=StructType.fromDDL(_RESULT), batch_size=batch_size)

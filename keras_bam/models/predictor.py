@@ -1,0 +1,191 @@
+"""What every model of this package does once it is trained: answer, evaluate, save, export."""
+
+import dataclasses
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from keras_bam.data.classes import class_numbers
+from keras_bam.data.inputs import Examples, as_examples
+from keras_bam.models import saving
+from keras_bam.models.scorer import Scorer
+from keras_bam.networks.protocol import Network
+from keras_bam.results import Answers, Evaluation, Label, Prediction
+from keras_bam.text.feed import GraphTokenizer
+from keras_bam.text.task import Task
+from keras_bam.training import batching, distribution
+from keras_bam.training.ledger import Ledger
+
+
+class TextPredictor(keras.Model):
+    """A Keras model over raw strings and the user's own labels.
+
+    Attributes:
+        task: What it reads and answers.
+        tokenizer: Its tokenizer, of graph ops.
+        network: The functional model from padded ids to probabilities.
+        scorer: Those two, joined.
+        held_out: How the last `fit` did on its held-out rows, if there were any.
+    """
+
+    _ledger: Ledger
+
+    def __init__(self, **kwargs: Any) -> None:
+        if keras.backend.backend() != "tensorflow":
+            raise RuntimeError(
+                f"Keras is running on {keras.backend.backend()}, and this model's tokenizer needs "
+                "TensorFlow. Set KERAS_BACKEND=tensorflow before Keras is imported."
+            )
+        super().__init__(**kwargs)
+        self.task = Task(classes=())
+        self.held_out: Evaluation | None = None
+
+    @property
+    def classes(self) -> list[Label]:
+        """The labels, sorted: the columns of `predict`. Empty before the first `fit`."""
+        return list(self.task.classes)
+
+    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> np.ndarray:
+        """Returns probabilities of shape `(texts, classes)`.
+
+        A text with no known token gets the classes' shares in training. `batch_size` and
+        `verbose` are taken, as in Keras, but not used: texts are batched by length.
+        """
+        return self.answer(x).probabilities
+
+    def classify(self, texts: Any) -> list[Prediction]:
+        """Returns the label, score and probabilities of each text."""
+        return self.answer(texts).each()
+
+    def answer(self, texts: Any) -> Answers:
+        """Returns what `classify` does as arrays, which is faster for many texts."""
+        self._require_fitted()
+        return Answers(self.task.classes, *self.scorer(self.task.feed(self.task.read(texts))))
+
+    def evaluate(
+        self,
+        x: Any,
+        y: Any = None,
+        batch_size: Any = None,
+        verbose: Any = 0,
+        sample_weight: Any = None,
+        return_dict: bool = False,
+        skip_learnt: bool = False,
+        **kwargs: Any,
+    ) -> Any:
+        """Scores labelled texts, given as to `fit`.
+
+        With `skip_learnt`, the rows that the model was trained on are not scored, and those
+        that it only counted are scored as if it had not.
+
+        Returns:
+            An `Evaluation`; or, with `return_dict`, its figures as a dict.
+        """
+        if batching.is_batches(x):  # Keras's `fit` validates through this method.
+            return super().evaluate(x, verbose=verbose, return_dict=return_dict, **kwargs)
+        if kwargs:
+            raise TypeError(f"`evaluate` takes no argument {next(iter(kwargs))!r}.")
+        self._require_fitted()
+        examples = as_examples(x, y, sample_weight, roles=self.task.roles)
+        scored = examples
+        if skip_learnt:
+            scored = examples.take(np.flatnonzero(~self._ledger.trained_on(examples.prints)))
+            if not scored.weights.any():
+                raise ValueError(
+                    f"The model was trained on all {len(examples):,} of these rows, so they cannot "
+                    "test it. Use other rows, or score them all the same with --all-rows."
+                )
+        answers = self._answer_afresh(scored) if skip_learnt else self.answer(scored.inputs)
+        truth = class_numbers(scored.labels, self.classes)
+        evaluation = Evaluation.measure(answers, truth, scored.weights)
+        evaluation = dataclasses.replace(evaluation, skipped=len(examples) - len(scored))
+        return evaluation.as_dict() if return_dict else evaluation
+
+    def save(self, filepath: str | os.PathLike[str], overwrite: bool = True) -> None:
+        """Writes the whole model to one `.keras` file, atomically. Of workers, only the chief."""
+        self._require_fitted()
+        if not overwrite and os.path.exists(filepath):
+            raise FileExistsError(f"{filepath} exists. Choose another name, or overwrite it.")
+        if distribution.is_chief(self.distribute_strategy):
+            saving.save(self, filepath)
+        else:  # Reading the metrics takes every worker, so each must go through the motions.
+            with tempfile.TemporaryDirectory() as nowhere:
+                saving.save(self, Path(nowhere, Path(filepath).name))
+
+    def export(
+        self,
+        filepath: str | os.PathLike[str],
+        format: Literal["savedmodel", "tflite"] = "savedmodel",
+        int8: bool = True,
+    ) -> Path:
+        """Writes the model into a folder, for TF Serving or for a phone.
+
+        Args:
+            filepath: The folder. A SavedModel goes into it as the next numbered version.
+            format: `"savedmodel"` or `"tflite"`.
+            int8: Whether TFLite's weights are 8-bit, and not floats.
+
+        Returns:
+            The folder that holds the new files.
+        """
+        from keras_bam.deploy import savedmodel, tflite
+
+        self._require_fitted()
+        if format not in ("savedmodel", "tflite"):
+            raise ValueError(f"`format` must be 'savedmodel' or 'tflite', but is {format!r}.")
+        if not distribution.is_chief(self.distribute_strategy):
+            return Path(filepath)
+        if format == "tflite":
+            return tflite.export(self, Path(filepath), int8)
+        return savedmodel.export(self, Path(filepath))
+
+    def build(self, input_shape: Any = None) -> None:
+        """Does nothing: the network's shape comes from the texts, in the first `fit`."""
+        self._require_fitted()
+
+    def call(self, inputs: Any, training: bool = False) -> tf.Tensor:
+        """Maps a tensor of strings, or one of `fit`'s batches, to probabilities."""
+        if isinstance(inputs, Mapping):
+            return self._wiring(**inputs, training=training)
+        return self.scorer.score({"text": tf.reshape(inputs, [-1])})[0]
+
+    def get_config(self) -> dict[str, Any]:
+        """Returns all that is needed to make the model again, but its weights."""
+        config = {"format_version": saving.FORMAT_VERSION, "name": self.name}
+        return config | {"classes": self.classes, "held_out": self.held_out and vars(self.held_out)}
+
+    def save_own_variables(self, store: Any) -> None:
+        """Saves the ledger, which grows with each `fit`, and so cannot be a weight."""
+        for name, array in vars(self._ledger).items():
+            store[name] = array
+
+    def load_own_variables(self, store: Any) -> None:
+        """Reverses `save_own_variables`."""
+        self._ledger = Ledger(**{name: store[name][...] for name in vars(self._ledger)})
+
+    def _attach(self, task: Task, tokenizer: GraphTokenizer, wiring: Network) -> None:
+        self.task = task
+        self.tokenizer = tokenizer
+        self.network = wiring.predictor
+        self.scorer = Scorer(tokenizer, wiring)
+        self._wiring = wiring
+        self._ledger = Ledger.empty(len(task.classes))
+        self.build()
+
+    def _require_fitted(self) -> None:
+        if not self.task.classes:
+            raise RuntimeError(
+                "This model is not fitted yet. Call `fit(texts, labels)` first, "
+                "or open a trained model with `keras_bam.load(path)`."
+            )
+
+    def _answer_afresh(self, examples: Examples) -> Answers:
+        """Answers as if these rows had never been counted."""
+        votes = self._ledger.votes_of(examples.prints)
+        return Answers(self.task.classes, *self.scorer(self.task.feed(examples.inputs), votes))

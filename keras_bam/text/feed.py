@@ -1,0 +1,87 @@
+"""What a model's graph is fed: columns of strings and integers, a chunk of rows at a time."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol, TypeAlias
+
+import numpy as np
+import tensorflow as tf
+
+Feed: TypeAlias = Mapping[str, Sequence[Any]]
+"""`"text"`, and any other inputs of a tokenizer, as lists of the same length."""
+
+INTEGER_INPUTS = ("start", "end")
+
+_LEAST_CHUNK, _MOST_CHUNK = 2**15, 2**20  # In characters.
+
+
+class GraphTokenizer(Protocol):
+    """What a model asks of its tokenizer.
+
+    Attributes:
+        inputs: The names of the tensors that it is called with.
+    """
+
+    inputs: Sequence[str]
+
+    def __call__(self, *args: Any, **kwargs: Any) -> tf.RaggedTensor:
+        """Returns what the network reads of each token. A text with none known has none."""
+
+    def tables(self) -> dict[str, Any]:
+        """Returns all that a device needs to do the same, as JSON's types."""
+
+
+def specs(names: Sequence[str]) -> dict[str, tf.TensorSpec]:
+    """Returns the type and shape of each input."""
+    return {
+        name: tf.TensorSpec([None], tf.int32 if name in INTEGER_INPUTS else tf.string, name)
+        for name in names
+    }
+
+
+def chunks(texts: Sequence[str], workers: int = 1) -> list[slice]:
+    """Cuts `texts` into runs of bounded, about equal size, to share among `workers`."""
+    if len(texts) == 1:
+        return [slice(0, 1)]
+    sizes = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    total = int(sizes.max(initial=0))
+    count = workers * math.ceil(total / (workers * _MOST_CHUNK))
+    size = max(total // max(count, 1) + 1, _LEAST_CHUNK)
+    starts = np.flatnonzero(np.diff(sizes // size, prepend=-1)).tolist()
+    return [slice(start, end) for start, end in itertools.pairwise([*starts, len(texts)])]
+
+
+def as_bytes(texts: Sequence[str]) -> list[bytes]:
+    """Returns `texts` in UTF-8. Half of an emoji, cut by a length limit, keeps its place."""
+    try:
+        return list(map(str.encode, texts))
+    except UnicodeEncodeError:
+        unseen = dict.fromkeys(range(0xD800, 0xE000), "\N{ZERO WIDTH SPACE}")
+        return [text.translate(unseen).encode() for text in texts]
+
+
+def as_tensors(feed: Feed, rows: slice = slice(None)) -> dict[str, tf.Tensor]:
+    """Returns some rows of `feed` as tensors."""
+    return {
+        name: tf.constant(column[rows], tf.int32)
+        if name in INTEGER_INPUTS
+        else tf.constant(as_bytes(column[rows]), tf.string)
+        for name, column in feed.items()
+    }
+
+
+def encode(tokenizer: GraphTokenizer, feed: Feed) -> list[np.ndarray]:
+    """Returns the tokens of each of any number of rows."""
+    encoded = []
+    for rows in chunks(feed["text"]):
+        tokens = tokenizer(**as_tensors(feed, rows))
+        encoded += np.split(tokens.values.numpy(), tokens.row_splits.numpy()[1:-1])
+    return encoded
+
+
+def keep(rows: tf.RaggedTensor, wanted: tf.Tensor) -> tf.RaggedTensor:
+    """Does what `tf.ragged.boolean_mask` does, several times as fast."""
+    kept = tf.where(wanted)[:, 0]
+    splits = tf.searchsorted(kept, rows.row_splits, out_type=tf.int64)
+    return tf.RaggedTensor.from_row_splits(tf.gather(rows.values, kept), splits, validate=False)
