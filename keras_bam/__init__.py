@@ -12,21 +12,25 @@ if TYPE_CHECKING:
     from keras_bam.data.reading import read
     from keras_bam.deploy.client import Client
     from keras_bam.models.bam import BAM, build_bam
+    from keras_bam.models.bdpt import BDPT, build_bdpt
     from keras_bam.models.saving import load
 
 __version__ = "0.1.0"
-__all__ = ["BAM", "Client", "build_bam", "load", "read"]
+__all__ = ["BAM", "BDPT", "Client", "build_bam", "build_bdpt", "load", "read"]
 
 _HOMES = {
     "BAM": "models.bam",
     "Client": "deploy.client",
     "build_bam": "models.bam",
+    "BDPT": "models.bdpt",
+    "build_bdpt": "models.bdpt",
     "load": "models.saving",
     "read": "data.reading",
 }
 _PACKAGES = ("datasets", "layers")
 
 startup.register_with_keras("BAM")
+startup.register_with_keras("BDPT")
 
 
 def __getattr__(name: str) -> Any:

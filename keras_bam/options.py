@@ -1,16 +1,66 @@
-"""BAM's options and presets."""
+"""Each model's options and presets."""
 
 import dataclasses
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 LEARNT_VECTORS = ("fasttext", "word2vec")
+DEFAULT_BACKBONES = {
+    "en": "hf://google-bert/bert-base-uncased",
+    "zh": "hf://google-bert/bert-base-chinese",
+}
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class BamOptions:
+class _Options:
+    PRESETS: ClassVar[dict[str, dict[str, Any]]]
+
+    learning_rate: float | None = None
+    """Adam's rate, unless you `compile` the model with an optimizer of your own."""
+
+    seed: int = 0
+    """The same seed and data give the same model on the same machine."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            least = 0 if field.name in ("topics", "context_size", "seed") else 1
+            if field.type is int and not (isinstance(value, int) and least <= value < 2**32):
+                raise ValueError(
+                    f"`{field.name}` must be a whole number from {least} up, but is {value!r}."
+                )
+        if self.learning_rate is not None and not self.learning_rate > 0:
+            raise ValueError(f"`learning_rate` must be above 0, but is {self.learning_rate!r}.")
+
+    @classmethod
+    def from_preset(cls, preset: str, **options: Any) -> Self:
+        """Returns a preset's options, with `options` laid over them."""
+        if preset not in cls.PRESETS:
+            raise ValueError(f"There is no preset {preset!r}. Choose from {list(cls.PRESETS)}.")
+        names = [field.name for field in dataclasses.fields(cls)]
+        if unknown := sorted(options.keys() - names):
+            raise TypeError(f"There is no option {unknown[0]!r}. Choose from {names}.")
+        return cls(**cls.PRESETS[preset] | options)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class BamOptions(_Options):
     """All that can be chosen about a BAM. Each is a keyword of `build_bam`."""
+
+    PRESETS: ClassVar = {
+        "default": {},
+        "paper": {
+            "embedding_size": 50,
+            "topics": 40,
+            "topic_size": 50,
+            "topic_model": "paper",
+            "evidence": False,
+            "context_size": 0,
+            "prior_size": 100,
+            "hidden_size": 100,
+        },
+    }
 
     words: Sequence[str] = ()
     """Words or phrases of your own, such as product names, to be kept whole."""
@@ -50,51 +100,76 @@ class BamOptions:
     """The width of the classifier's hidden layer."""
 
     learning_rate: float = 3e-3
-    """Adam's rate, unless you `compile` the model with an optimizer of your own."""
-
-    seed: int = 0
-    """The same seed and data give the same model on the same machine."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if isinstance(self.words, str) or not all(isinstance(word, str) for word in self.words):
             raise ValueError(f"`words` must be a list of strings, but is {self.words!r}.")
         if self.topic_model not in ("nmf", "paper"):
             raise ValueError(f"`topic_model` must be 'nmf' or 'paper', not {self.topic_model!r}.")
-        for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            least = 0 if field.name in ("topics", "context_size", "seed") else 1
-            if field.type is int and not (isinstance(value, int) and least <= value < 2**32):
-                raise ValueError(
-                    f"`{field.name}` must be a whole number from {least} up, but is {value!r}."
-                )
-        if not self.learning_rate > 0:
-            raise ValueError(f"`learning_rate` must be above 0, but is {self.learning_rate!r}.")
-
-    @classmethod
-    def from_preset(cls, preset: str, **options: Any) -> Self:
-        """Returns a preset's options, with `options` laid over them."""
-        if preset not in PRESETS:
-            raise ValueError(f"There is no preset {preset!r}. Choose from {list(PRESETS)}.")
-        names = [field.name for field in dataclasses.fields(cls)]
-        if unknown := sorted(options.keys() - names):
-            raise TypeError(f"There is no option {unknown[0]!r}. Choose from {names}.")
-        return cls(**PRESETS[preset] | options)
 
     def get_config(self) -> dict[str, Any]:
         """Returns the options as JSON's types, with no folder of this machine in them."""
         return vars(self) | {"words": list(self.words), "vectors": os.path.basename(self.vectors)}
 
 
-PRESETS: dict[str, dict[str, Any]] = {
-    "default": {},
-    "paper": {
-        "embedding_size": 50,
-        "topics": 40,
-        "topic_size": 50,
-        "topic_model": "paper",
-        "evidence": False,
-        "context_size": 0,
-        "prior_size": 100,
-        "hidden_size": 100,
-    },
-}
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class BdptOptions(_Options):
+    """All that can be chosen about a BDPT. Each is a keyword of `build_bdpt`."""
+
+    PRESETS: ClassVar = {
+        "default": {},
+        "paper": {
+            "mixture": (0.65, 0.20, 0.15),
+            "sentence_pooling": False,
+            "aspect_pooling": False,
+            "dropout": 0.5,
+        },
+        "bert": {"syntax": False, "aspect_pooling": False},
+    }
+
+    backbone: str | os.PathLike[str] | None = None
+    """The pretrained BERT. By default, BERT-base for the language of the texts."""
+
+    mixture: Sequence[float] = (1, 1, 1)
+    """α, β and γ: the weights of the token, segment and position embeddings."""
+
+    learn_mixture: bool = False
+    """Whether those three are trained."""
+
+    sentence_pooling: bool = True
+    """Whether the classifier reads BERT's own pooled `[CLS]`."""
+
+    aspect_pooling: bool = True
+    """Whether it reads the mean of the aspect's tokens, and the tree is measured from there."""
+
+    syntax: bool = True
+    """Whether it reads the four syntax blocks. Without them, no parser is needed."""
+
+    parser: str | os.PathLike[str] | None = None
+    """A spaCy pipeline's name or folder. By default, the small one for the language."""
+
+    dropout: float = 0.1
+    """The dropout before the classifier."""
+
+    max_length: int = 512
+    """The most tokens that are read of a row, if the backbone has as many positions."""
+
+    bfloat16: bool = True
+    """Whether to train in bfloat16, on hardware that has it."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.sentence_pooling or self.syntax):
+            raise ValueError("The classifier needs `sentence_pooling` or `syntax`.")
+        if not 0 <= self.dropout < 1 or self.max_length < 8:
+            raise ValueError("`dropout` must be from 0 to below 1, and `max_length` at least 8.")
+
+    def get_config(self) -> dict[str, Any]:
+        """Returns the options as JSON's types, with no folder of this machine in them."""
+        sources = {name: getattr(self, name) for name in ("backbone", "parser")}
+        names = {
+            k: v and (str(v) if "://" in str(v) else os.path.basename(v))
+            for k, v in sources.items()
+        }
+        return vars(self) | names | {"mixture": list(self.mixture)}

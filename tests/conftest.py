@@ -3,6 +3,7 @@ from hypothesis import settings
 
 import keras_bam
 from keras_bam.cli.main import main
+from tests.berts import aspect_rows, write_bert
 from tests.reviews import reviews
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
@@ -40,3 +41,17 @@ def run(capsys):
         return printed
 
     return run
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    """The folder of a tiny BERT."""
+    return write_bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def bdpt(bert):
+    """A default model of made-up aspects. Tests must not change it."""
+    model = keras_bam.build_bdpt(bert)
+    model.fit(*aspect_rows(300), epochs=4, verbose=0)
+    return model

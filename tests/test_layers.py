@@ -6,7 +6,13 @@ import pytest
 import tensorflow as tf
 from scipy.special import expit, softmax
 
-from keras_bam.layers import NTMEncoder, SentimentPriorAttention, TopicWordAttention
+from keras_bam.layers import (
+    NTMEncoder,
+    SentimentPriorAttention,
+    SyntaxBlockPooling,
+    TopicWordAttention,
+    WeightedBertEmbeddings,
+)
 
 IDS = np.array([[3, 1, 3, 7, 0], [2, 0, 0, 0, 0], [0, 0, 0, 0, 0]], np.int32)
 WORDS, TOPICS = 9, 4
@@ -149,13 +155,55 @@ def test_sentiment_prior_attention_follows_equations_9_to_11(masked):
         close(pooled[text], beta @ states[text, kept])
 
 
+@pytest.mark.parametrize("learn", [False, True])
+def test_weighted_embeddings_follow_equation_1(learn):
+    layer, segments = (
+        WeightedBertEmbeddings(WORDS, 6, 7, mixture=(13, 4, 3), learn_mixture=learn),
+        IDS % 2,
+    )
+    layer(IDS)
+    close(layer.mixture, [0.65, 0.2, 0.15])
+    scramble(layer)
+    alpha, beta, gamma = softmax(layer.logits.numpy()) if learn else (0.65, 0.2, 0.15)
+
+    vectors = layer(IDS, segments)
+
+    assert (layer.logits.trainable, round(alpha + beta + gamma, 5)) == (learn, 1)
+    for text, place in np.ndindex(*IDS.shape):
+        e = alpha * layer.token_table.numpy()[IDS[text, place]]
+        e += beta * layer.segment_table.numpy()[segments[text, place]]
+        e += gamma * layer.position_table.numpy()[place]
+        close(vectors[text, place], (e - e.mean()) / e.std() * layer.norm.gamma + layer.norm.beta)
+
+
+def test_syntax_block_pooling_follows_equations_7_to_10():
+    states, blocks, mask = random(3, 5, 6), np.array([[1, 2, 1, 4, 1]] * 3), IDS > 0
+    layer = SyntaxBlockPooling(max_distance=4)
+    layer(states, blocks, IDS)
+    close(layer.distance_bias, [0, -1, -2, -3, -4])
+    scramble(layer)
+
+    pooled, attention = layer(states, blocks, IDS, mask=mask)
+
+    scores = states @ layer.kernel.numpy()[:, 0] + layer.distance_bias.numpy()[np.minimum(IDS, 4)]
+    close(np.array(attention)[~mask], 0)
+    for text, block in np.ndindex(3, 4):
+        members = (blocks[text] == block + 1) & mask[text]
+        weights = np.exp(scores[text, members]) / np.exp(scores[text, members]).sum()
+        close(np.array(attention[text])[members], weights)
+        close(pooled[text, 6 * block : 6 * block + 6], weights @ states[text, members])
+
+
 def own_model(dtype=None):
     ids = keras.Input((None,), dtype="int32")
     words = keras.layers.Embedding(WORDS, 6, mask_zero=True, dtype=dtype)(ids)
     topics = NTMEncoder(WORDS, TOPICS, 3, 5, 1, "mixture", 0.5, True, 1, dtype=dtype)(ids)
     states, _ = TopicWordAttention(2.0, dtype=dtype)(words, *topics)
     pooled, _ = SentimentPriorAttention(7, dtype=dtype)(states)
-    return keras.Model(ids, keras.layers.Dense(2, "softmax")(pooled))
+    vectors = WeightedBertEmbeddings(WORDS, 4, 30, 2, (3, 2, 1), True, 1e-5, dtype=dtype)(ids)
+    blocks, _ = SyntaxBlockPooling(3, 5, 0.5, dtype=dtype)(vectors, ids % 4, ids)
+    both = keras.layers.Concatenate()([pooled, blocks])
+    return keras.Model(ids, keras.layers.Dense(2, "softmax")(both))
 
 
 def test_an_embedding_s_mask_reaches_the_last_layer():

@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from keras_bam.deploy import tflite
-from keras_bam.deploy.device.longest_match import Tokenizer as DeviceTokenizer
 from keras_bam.text.discovery import discover_vocabulary
+from keras_bam.text.plain.longest_match import Tokenizer as DeviceTokenizer
 from keras_bam.text.tokenizer import Tokenizer
 from tests.reviews import reviews
 

@@ -10,8 +10,9 @@ from sklearn import metrics
 from keras_bam.data.classes import class_weights
 from keras_bam.data.splits import fingerprints, hold_out
 from keras_bam.results import Evaluation
-from keras_bam.training.batching import Shuffler, batches, map_by_length
+from keras_bam.training.batching import batches, map_by_length
 from keras_bam.training.calibration import fit_sharpness
+from keras_bam.training.plan import Shuffler
 
 
 def test_texts_that_differ_only_in_form_are_duplicates():
@@ -56,7 +57,7 @@ def test_each_epoch_has_every_text_once_in_new_batches_with_little_padding():
     lengths = np.random.default_rng(0).integers(0, 200, 1000)
     texts = [np.full(length, row + 1, np.int32) for row, length in enumerate(lengths)]
     rows = np.arange(1000)
-    dataset = batches(texts, rows[:, None], rows, rows, 32, shuffler := Shuffler(0))
+    dataset = batches(texts, rows[:, None], rows, rows, 32, 2**17, shuffler := Shuffler(0))
 
     first = list(dataset.as_numpy_iterator())
     shuffler.on_epoch_begin(1)
@@ -71,13 +72,13 @@ def test_each_epoch_has_every_text_once_in_new_batches_with_little_padding():
 
 def test_one_long_text_does_not_blow_up_its_batch():
     texts = [np.ones(length, np.int32) for length in [90_000, *[20] * 99]]
-    dataset = batches(texts, np.ones((100, 2)), np.ones(100), np.ones(100), 64)
+    dataset = batches(texts, np.ones((100, 2)), np.ones(100), np.ones(100), 64, 2**17)
     assert sum(inputs["ids"].size for inputs, _, _ in dataset.as_numpy_iterator()) < 120_000
 
     def batch_sizes(ids):
         return tf.fill([tf.shape(ids)[0], 1], tf.cast(tf.size(ids), tf.float32))
 
-    sizes = map_by_length(batch_sizes, 1, tf.ragged.stack(texts)).numpy()
+    sizes = map_by_length(batch_sizes, 1, 2**14, tf.ragged.stack(texts)).numpy()
     assert sizes[0] < 120_000
     assert sizes[1:].max() < 3_000
 

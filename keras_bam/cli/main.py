@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 import keras_bam
@@ -33,6 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         module.add_arguments(command)
     options = parser.parse_args(arguments)
 
+    warnings.formatwarning = lambda message, *_, **__: f"keras-bam: note: {message}\n"
     # A polite kill then unwinds as Ctrl-C does, and takes unfinished files with it.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

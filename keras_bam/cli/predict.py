@@ -62,15 +62,14 @@ def _answer(
 ) -> Iterator[tuple["Batch", "Answers"]]:
     from tqdm import tqdm
 
+    from keras_bam.data.columns import inputs_for
+
     # tqdm draws only on a terminal when `disable` is None.
     settings = {"unit": " rows", "unit_scale": True, "leave": False, "disable": not bar or None}
     with tqdm(total=columns.table.size, **settings) as progress:
         for batch in columns.table.batches():
-            inputs = columns.inputs(batch)
-            yield (
-                batch,
-                model.answer({role: inputs[role] for role in inputs.keys() & model.task.roles}),
-            )
+            where = columns.table.name, batch.numbers
+            yield batch, model.answer(inputs_for(model.task.roles, columns.inputs(batch), *where))
             progress.update(len(batch.numbers))
 
 

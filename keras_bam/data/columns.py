@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from keras_bam.data import names
+from keras_bam.data.aspects import find_aspect
 from keras_bam.data.labels import is_number, label_key
 from keras_bam.data.limits import MAX_CLASSES, MAX_TEXT_LENGTH
 from keras_bam.data.table import Batch, Table
@@ -86,6 +87,22 @@ class Columns:
             bounds = (batch.texts(self.places[role]) for role in ("start", "end"))
             inputs["aspect"] = list(map(_span, inputs["text"], inputs["aspect"], *bounds))
         return inputs
+
+
+def inputs_for(
+    roles: Sequence[str], inputs: Mapping[str, list[Any]], source: str, numbers: Sequence[int]
+) -> dict[str, list[Any]]:
+    """Returns the inputs that a model reads, with each aspect found in its text."""
+    if missing := [role for role in roles if role not in inputs]:
+        raise ValueError(
+            f"{source} has no {missing[0]} column, which this model reads. "
+            f"Name it with --{missing[0]}-column."
+        )
+    taken = {role: inputs[role] for role in roles}
+    if "aspect" in taken:
+        rows = (f"{source}, row {number:,}" for number in numbers)
+        taken["aspect"] = list(map(find_aspect, taken["text"], taken["aspect"], rows))
+    return taken
 
 
 def looks_like_labels(cells: Sequence[str]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from keras_bam.data.columns import inputs_for
 from keras_bam.data.labels import label_key
 from keras_bam.data.splits import input_prints
 from keras_bam.results import Label
@@ -90,8 +91,8 @@ class Rows:
         )
 
     def only(self, roles: Sequence[str]) -> Self:
-        """Returns the same rows with just these inputs, as for a model that reads no others."""
-        inputs = {role: values for role, values in self.inputs.items() if role in roles}
+        """Returns the same rows with just these inputs, as for a model that reads them."""
+        inputs = inputs_for(roles, self.inputs, self.source, self.numbers)
         notes = [
             f"This model does not read the {role}" for role in self.inputs if role not in roles
         ]

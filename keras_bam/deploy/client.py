@@ -125,7 +125,7 @@ class Client:
                     name: column[rows] if name in INTEGER_INPUTS else as_bytes(column[rows])
                     for name, column in feed.items()
                 }
-                yield self._request(messages.DEFAULT_SIGNATURE, columns)
+                yield self._request(messages.signature_for(feed), columns)
 
     def _call(self, requests: Iterable[PredictRequest]) -> Iterator[PredictResponse]:
         """Yields the responses in order, with a few requests under way at a time."""

@@ -1,7 +1,7 @@
 """TF Serving's Predict call: its messages, and its errors."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Protocol
 
 import grpc
@@ -34,6 +34,11 @@ class Backend(Protocol):
 
     def predict(self, request: PredictRequest, timeout: float | None) -> PredictResponse:
         """Returns the response, or raises a `RefusalError`."""
+
+
+def signature_for(inputs: Collection[str]) -> str:
+    """Returns the signature that takes what `Task.feed` gives."""
+    return "spans" if "start" in inputs else DEFAULT_SIGNATURE
 
 
 def invalid(reason: str) -> RefusalError:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from keras_bam.data.inputs import Inputs
+from keras_bam.text.feed import INTEGER_INPUTS
 
 if TYPE_CHECKING:
     from keras_bam.models.predictor import TextPredictor
@@ -26,9 +27,15 @@ def rows(model: "TextPredictor", count: int) -> Inputs:
     rng = random.Random(0)
     tokens = model.tokenizer.tables()["tokens"][1:_COMMON_TOKENS]
     made_up = (" ".join(rng.choices(tokens, k=rng.randint(1, 30))) for _ in range(count))
-    return {"text": [*_AWKWARD, *made_up]}
+    texts = [*_AWKWARD, *made_up]
+    columns = {
+        "text": texts,
+        "aspect": [text.strip()[-4:] for text in texts],
+        "parent": texts[::-1],
+    }
+    return model.task.read({role: columns[role] for role in model.task.roles})
 
 
 def warm_up(names: Iterable[str], count: int) -> dict[str, list[Any]]:
     """Returns `count` rows for a signature that has these inputs."""
-    return {name: [_AWKWARD[0].encode()] * count for name in names}
+    return {name: [1 if name in INTEGER_INPUTS else _AWKWARD[0].encode()] * count for name in names}

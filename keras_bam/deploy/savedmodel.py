@@ -10,7 +10,7 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from keras_bam.data.atomic import draft_folder
 from keras_bam.data.limits import MAX_TEXT_LENGTH
 from keras_bam.deploy import messages, probes, versions
-from keras_bam.text.feed import specs
+from keras_bam.text.feed import INTEGER_INPUTS, specs
 
 if TYPE_CHECKING:
     from keras_bam.models.predictor import TextPredictor
@@ -40,23 +40,39 @@ def write(signatures: Signatures, folder: Path) -> None:
 
 
 def _signatures(model: "TextPredictor") -> Signatures:
+    @tf.function(autograph=False)
     def classify(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        probabilities, numbers = model.scorer.score(tf.nest.map_structure(_bounded, inputs))
-        labels = tf.constant(["", *map(str, model.classes)])
+        probabilities, lengths = model.scorer.score(tf.nest.map_structure(_bounded, inputs))
+        labels = tf.gather([str(label) for label in model.classes], tf.argmax(probabilities, 1))
         return {
-            "label": tf.gather(labels, numbers + 1),
+            "label": tf.where(lengths > 0, labels, ""),
             "score": tf.reduce_max(probabilities, axis=1),
             "probabilities": probabilities,
         }
+
+    def classify_term(text: tf.Tensor, aspect: tf.Tensor, **more: tf.Tensor) -> Any:
+        start = tf.map_fn(_first_occurrence, (text, aspect), fn_output_signature=tf.int32)
+        end = start + tf.strings.length(aspect, "UTF8_CHAR")
+        return classify(text=tf.where(start < 0, "", text), start=start, end=end, **more)
 
     def task(text: tf.Tensor) -> dict[str, tf.Tensor]:
         # A server that batches wants an input, and one output for each row of it.
         return {"task": tf.fill(tf.shape(text), model.task.to_json())}
 
-    return {
-        messages.DEFAULT_SIGNATURE: _trace(classify, *model.tokenizer.inputs),
-        "task": _trace(task, "text"),
-    }
+    inputs = model.tokenizer.inputs
+    signatures = {messages.signature_for(inputs): _trace(classify, *inputs)}
+    if "aspect" in model.task.roles:
+        others = (name for name in inputs if name not in INTEGER_INPUTS)
+        signatures[messages.DEFAULT_SIGNATURE] = _trace(classify_term, "aspect", *others)
+    return signatures | {"task": _trace(task, "text")}
+
+
+def _first_occurrence(row: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
+    """Returns the character at which a term starts in a text, or -1."""
+    text, term = row
+    parts = tf.raw_ops.StringSplitV2(input=[text], sep=term, maxsplit=1).values
+    starts = tf.pad(tf.strings.length(parts, "UTF8_CHAR"), [[0, 1]])
+    return tf.where((tf.size(parts) == 2) & (term != ""), starts[0], -1)
 
 
 def _trace(function: Callable[..., Any], *inputs: str) -> tf.types.experimental.ConcreteFunction:

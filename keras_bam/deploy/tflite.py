@@ -13,8 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_bam.data.atomic import draft_folder
-from keras_bam.deploy import messages, probes, savedmodel
-from keras_bam.deploy.device import predict
+from keras_bam.deploy import messages, predict, probes, savedmodel
 from keras_bam.startup import silence
 from keras_bam.text.feed import encode
 
@@ -58,10 +57,11 @@ def _convert(network: Any, int8: bool) -> bytes:
 
 def _script(kind: str) -> str:
     """Returns `predict.py`, with the tokenizer in place of its import."""
-    tokenizer = inspect.getsource(
-        importlib.import_module(f"{predict.__package__}.{kind}").Tokenizer
-    )
-    return re.sub("from keras_bam.*\n", lambda _: "\n" + tokenizer, inspect.getsource(predict))
+    module = importlib.import_module(f"keras_bam.text.plain.{kind}")
+    script, tokenizer = inspect.getsource(predict), inspect.getsource(module.Tokenizer)
+    for line in re.findall("(?m)^import .*\n", inspect.getsource(module)):
+        script = script if line in script else script.replace("import sys\n", line + "import sys\n")
+    return re.sub("from keras_bam.*\n", lambda _: "\n" + tokenizer, script)
 
 
 def _checked_cases(model: "TextPredictor", folder: Path, weights: str) -> list[dict[str, Any]]:

@@ -6,6 +6,14 @@ import_quietly("keras")
 
 from keras_bam.layers.ntm_encoder import NTMEncoder
 from keras_bam.layers.sentiment_prior_attention import SentimentPriorAttention
+from keras_bam.layers.syntax_block_pooling import SyntaxBlockPooling
 from keras_bam.layers.topic_word_attention import TopicWordAttention
+from keras_bam.layers.weighted_bert_embeddings import WeightedBertEmbeddings
 
-__all__ = ["NTMEncoder", "SentimentPriorAttention", "TopicWordAttention"]
+__all__ = [
+    "NTMEncoder",
+    "SentimentPriorAttention",
+    "SyntaxBlockPooling",
+    "TopicWordAttention",
+    "WeightedBertEmbeddings",
+]

@@ -1,8 +1,5 @@
 """BAM: the text side, the network and its training, as one model."""
 
-import contextlib
-import random
-from collections.abc import Iterator
 from typing import Any, Self
 
 import keras
@@ -10,7 +7,7 @@ import numpy as np
 
 from keras_bam.data.inputs import Inputs
 from keras_bam.models import saving
-from keras_bam.models.classifier import TextClassifier
+from keras_bam.models.classifier import TextClassifier, seeding_layers
 from keras_bam.networks.bam import BamNetwork, BamSizes
 from keras_bam.options import BamOptions
 from keras_bam.results import Evaluation, Label, Topic
@@ -91,22 +88,10 @@ class BAM(TextClassifier):
     def _assemble(self, vocabulary: Vocabulary, sizes: BamSizes, classes: list[Label]) -> None:
         self.vocabulary = vocabulary
         self._sizes = sizes
-        with _seeding_layers(self.options.seed):
+        with seeding_layers(self.options.seed):
             wiring = BamNetwork(self.options, sizes)
         self._attach(Task(tuple(classes)), Tokenizer(vocabulary), wiring)
 
     def _count(self, ids: list[np.ndarray], votes: np.ndarray) -> None:
         if self._wiring.evidence:
             counting.count(self._wiring.evidence, ids, votes)
-
-
-@contextlib.contextmanager
-def _seeding_layers(seed: int) -> Iterator[None]:
-    """Seeds the layers made inside, and leaves the program's own random numbers alone."""
-    # Keras draws the seed of an unseeded initializer or dropout from `random`.
-    state = random.getstate()
-    random.seed(seed)
-    try:
-        yield
-    finally:
-        random.setstate(state)

@@ -1,11 +1,13 @@
 """How every model of this package is trained."""
 
+import contextlib
 import hashlib
 import json
 import math
 import os
+import random
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import keras
@@ -16,12 +18,13 @@ from keras_bam.data.classes import class_numbers, class_weights, find_classes
 from keras_bam.data.inputs import Examples, Inputs, as_examples
 from keras_bam.data.splits import hold_out
 from keras_bam.models.predictor import TextPredictor
-from keras_bam.results import Evaluation, Label, held_out_summary
-from keras_bam.text.feed import encode
+from keras_bam.results import Answers, Evaluation, Label, held_out_summary
+from keras_bam.text.feed import Feed, encode, warn_of_cuts
 from keras_bam.training import batching, distribution, schedule
 from keras_bam.training.backup import Backup
-from keras_bam.training.calibration import fit_sharpness
+from keras_bam.training.calibration import fit_sharpness, sharpen
 from keras_bam.training.ledger import cast_votes
+from keras_bam.training.plan import Shuffler
 from keras_bam.training.progress import Progress
 
 _VALIDATION_BATCH_SIZE = 256
@@ -37,6 +40,8 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         seed: Seeds the split and the batches.
     """
 
+    compiled: bool
+    optimizer: Any
     _roles: Sequence[str] | None = None
     """What it must be trained on. With `None`, the first `fit` decides."""
 
@@ -67,11 +72,12 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
 
         Args:
             x: Texts: a list, an array, a pandas column or a `tf.data.Dataset`. A dataset
-                may hold `(text, label)` or `(text, label, weight)`.
+                may hold `(text, label)` or `(text, label, weight)`. BDPT also takes
+                `{"text": texts, "aspect": terms}` or `{"text": replies, "parent": posts}`.
             y: Their labels: strings, numbers or booleans.
             batch_size: Texts in a step. By default it follows the number of rows.
-            epochs: Run this many. By default, stop when the held-out loss stops falling,
-                and keep the best epoch.
+            epochs: Run this many. By default, BAM stops when the held-out loss stops falling,
+                and keeps the best epoch; BDPT's follow the number of rows.
             verbose: 0 for silence, 2 for no bar. Progress goes to standard error.
             callbacks: Keras callbacks.
             validation_split: The share to hold out, at random within each class and free
@@ -103,8 +109,11 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
                 tell(f"Preparing {len(training):,} rows")
                 self._start(training.inputs, classes)
             batch_size = batch_size or self._schedule.batch_size(len(training))
-            if not self.compiled:
-                self.compile(self._schedule.optimizer(math.ceil(len(training) / batch_size)))
+            most, stoppers = self._schedule.stopping(len(training), len(validation))
+            epochs, stoppers = (epochs, []) if epochs else (initial_epoch + most, stoppers)
+            if is_own_optimizer := not self.compiled:
+                steps = math.ceil(len(training) / batch_size)
+                self.compile(self._schedule.optimizer(steps, max(epochs - initial_epoch, 1)))
             if not self.optimizer.built:
                 self.optimizer.build(self.trainable_variables)
         run = self._digest(training, weight_of_class, batch_size, epochs)
@@ -112,23 +121,22 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         distribution.follow_chief(strategy, self.trainable_weights)
         distribution.separate_noise(strategy, self)
         self._reset_verdict(examples)
-        tokens, held_out_tokens = self._encode(training), self._encode(validation)
+        held_out_feed = self.task.feed(validation.inputs)
+        tokens = encode(self.tokenizer, self.task.feed(training.inputs))
+        held_out_tokens = encode(self.tokenizer, held_out_feed)
+        warn_of_cuts(self.tokenizer, [len(row) for row in tokens + held_out_tokens])
         self._enter(training, tokens, trained=True)
 
-        callbacks = [*(callbacks or ())]
-        stoppers: list[keras.callbacks.EarlyStopping] = []
+        callbacks = [*(callbacks or ()), *stoppers]
         if self.optimizer.use_ema:
             callbacks.insert(0, keras.callbacks.SwapEMAWeights(swap_on_epoch=True))
-        if epochs is None:
-            most, stoppers = self._schedule.stopping(len(validation))
-            epochs, callbacks = initial_epoch + most, callbacks + stoppers
         if backup:
             callbacks.append(kept := Backup(backup, run, stoppers))
             distribution.require_agreement(strategy, "backup", str(kept.epoch).encode())
             initial_epoch = max(initial_epoch, kept.epoch)
         if verbose:
             callbacks.append(Progress(bar=verbose != 2))
-        shuffler = batching.Shuffler(self._seed, int(self.optimizer.iterations.numpy()))
+        shuffler = Shuffler(self._seed, int(self.optimizer.iterations.numpy()))
         history = super().fit(
             self._batches(training, tokens, batch_size, weight_of_class, shuffler),
             validation_data=self._batches(
@@ -141,7 +149,10 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
             verbose=0,
         )
 
-        self.held_out = self._calibrate(validation)
+        if is_own_optimizer and not self._schedule.keeps_optimizer:
+            self.optimizer, self.train_function, self.compiled = None, None, False
+
+        self.held_out = self._calibrate(validation, held_out_feed)
         tell(held_out_summary(self.held_out))
         if validation and validation_data is None and validation_split is None:
             # Counting needs no validation, so the rows set aside unasked need not be lost.
@@ -192,9 +203,6 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         arrays = (examples.prints, examples.weights, weight_of_class)
         return hashlib.sha256(plain + b"".join(map(np.ndarray.tobytes, arrays))).hexdigest()
 
-    def _encode(self, examples: Examples) -> list[np.ndarray]:
-        return encode(self.tokenizer, self.task.feed(examples.inputs))
-
     def _reset_verdict(self, examples: Examples) -> None:
         """Undoes the calibration, and takes the new rows into the classes' shares."""
         verdict = self._wiring.verdict
@@ -220,7 +228,7 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         ids: list[np.ndarray],
         batch_size: int,
         weight_of_class: np.ndarray,
-        shuffler: batching.Shuffler | None = None,
+        shuffler: Shuffler | None = None,
     ) -> tf.data.Dataset | None:
         if not examples:
             return None
@@ -228,16 +236,36 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         weights = examples.weights * weight_of_class[truth]
         votes = self._ledger.votes_of(examples.prints)
         replicas = self.distribute_strategy.num_replicas_in_sync
-        return batching.batches(ids, votes, truth, weights, batch_size, shuffler, replicas)
+        sizes = batch_size, self._wiring.training_tokens * replicas
+        return batching.batches(ids, votes, truth, weights, *sizes, shuffler, replicas)
 
-    def _calibrate(self, validation: Examples) -> Evaluation | None:
+    def _calibrate(self, validation: Examples, feed: Feed) -> Evaluation | None:
         """Sets the temperature from the distinct texts not trained on, and scores those."""
         _, rows = np.unique(validation.prints, return_index=True)
         usable = ~self._ledger.trained_on(validation.prints) & (validation.weights > 0)
-        examples = validation.take(rows[usable[rows]])
-        if not examples:
+        rows = rows[usable[rows]]
+        if not len(rows):
             return None
-        truth = class_numbers(examples.labels, self.classes)
-        probabilities = self._answer_afresh(examples).probabilities
-        self._wiring.verdict.sharpness.assign(fit_sharpness(probabilities, truth, examples.weights))
-        return Evaluation.measure(self._answer_afresh(examples), truth, examples.weights)
+        probabilities, numbers = self.scorer(feed, self._ledger.votes_of(validation.prints))
+        probabilities, numbers, weights = (
+            probabilities[rows],
+            numbers[rows],
+            validation.weights[rows],
+        )
+        truth = class_numbers(validation.labels, self.classes)[rows]
+        sharpness = fit_sharpness(probabilities, truth, weights)
+        self._wiring.verdict.sharpness.assign(sharpness)
+        probabilities[numbers >= 0] = sharpen(probabilities[numbers >= 0], sharpness)
+        return Evaluation.measure(Answers(self.classes, probabilities, numbers), truth, weights)
+
+
+@contextlib.contextmanager
+def seeding_layers(seed: int) -> Iterator[None]:
+    """Seeds the layers made inside, and leaves the program's own random numbers alone."""
+    # Keras draws the seed of an unseeded initializer or dropout from `random`.
+    state = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(state)

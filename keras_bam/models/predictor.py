@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import tempfile
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_bam.data.classes import class_numbers
-from keras_bam.data.inputs import Examples, as_examples
+from keras_bam.data.inputs import as_examples
 from keras_bam.models import saving
 from keras_bam.models.scorer import Scorer
 from keras_bam.networks.protocol import Network
@@ -35,6 +36,7 @@ class TextPredictor(keras.Model):
     """
 
     _ledger: Ledger
+    _is_compressible = True
 
     def __init__(self, **kwargs: Any) -> None:
         if keras.backend.backend() != "tensorflow":
@@ -101,7 +103,8 @@ class TextPredictor(keras.Model):
                     f"The model was trained on all {len(examples):,} of these rows, so they cannot "
                     "test it. Use other rows, or score them all the same with --all-rows."
                 )
-        answers = self._answer_afresh(scored) if skip_learnt else self.answer(scored.inputs)
+        votes = self._ledger.votes_of(scored.prints) if skip_learnt else None
+        answers = Answers(self.classes, *self.scorer(self.task.feed(scored.inputs), votes))
         truth = class_numbers(scored.labels, self.classes)
         evaluation = Evaluation.measure(answers, truth, scored.weights)
         evaluation = dataclasses.replace(evaluation, skipped=len(examples) - len(scored))
@@ -113,10 +116,10 @@ class TextPredictor(keras.Model):
         if not overwrite and os.path.exists(filepath):
             raise FileExistsError(f"{filepath} exists. Choose another name, or overwrite it.")
         if distribution.is_chief(self.distribute_strategy):
-            saving.save(self, filepath)
+            saving.save(self, filepath, self._is_compressible)
         else:  # Reading the metrics takes every worker, so each must go through the motions.
             with tempfile.TemporaryDirectory() as nowhere:
-                saving.save(self, Path(nowhere, Path(filepath).name))
+                saving.save(self, Path(nowhere, Path(filepath).name), compress=False)
 
     def export(
         self,
@@ -141,6 +144,12 @@ class TextPredictor(keras.Model):
             raise ValueError(f"`format` must be 'savedmodel' or 'tflite', but is {format!r}.")
         if not distribution.is_chief(self.distribute_strategy):
             return Path(filepath)
+        if self.task.syntax:
+            warnings.warn(
+                f"This export needs each text's syntax, from the parser {self.task.syntax.parser}. "
+                "`keras_bam.Client` sends it. For one that takes raw text, train with syntax off.",
+                stacklevel=2,
+            )
         if format == "tflite":
             return tflite.export(self, Path(filepath), int8)
         return savedmodel.export(self, Path(filepath))
@@ -153,6 +162,8 @@ class TextPredictor(keras.Model):
         """Maps a tensor of strings, or one of `fit`'s batches, to probabilities."""
         if isinstance(inputs, Mapping):
             return self._wiring(**inputs, training=training)
+        if list(self.tokenizer.inputs) != ["text"]:
+            raise TypeError("This model reads more than a tensor of strings. Call `predict`.")
         return self.scorer.score({"text": tf.reshape(inputs, [-1])})[0]
 
     def get_config(self) -> dict[str, Any]:
@@ -184,8 +195,3 @@ class TextPredictor(keras.Model):
                 "This model is not fitted yet. Call `fit(texts, labels)` first, "
                 "or open a trained model with `keras_bam.load(path)`."
             )
-
-    def _answer_afresh(self, examples: Examples) -> Answers:
-        """Answers as if these rows had never been counted."""
-        votes = self._ledger.votes_of(examples.prints)
-        return Answers(self.task.classes, *self.scorer(self.task.feed(examples.inputs), votes))

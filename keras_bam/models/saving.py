@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import keras
 
 from keras_bam.data.atomic import replacing
+from keras_bam.extras import MissingExtraError
 
 if TYPE_CHECKING:
     from keras_bam.models.classifier import TextClassifier
@@ -33,13 +34,15 @@ def check_format(config: dict[str, Any]) -> None:
         )
 
 
-def save(model: keras.Model, path: str | os.PathLike[str]) -> None:
+def save(model: keras.Model, path: str | os.PathLike[str], compress: bool) -> None:
     """Writes `model` to `path`, which keeps its old contents until the new are whole."""
     if Path(path).suffix != ".keras":
         raise ValueError(f"A model's file name must end in .keras, but it is {path}.")
     with replacing(path) as draft:
         with _temp_folder(draft.parent):
             keras.saving.save_model(model, draft)
+        if not compress:
+            return
         plain = io.BytesIO(draft.read_bytes())
         # Keras does not compress, and the counts are mostly zeros.
         with (
@@ -77,6 +80,8 @@ def load(path: str | os.PathLike[str]) -> "TextClassifier":
                 return keras.saving.load_model(path, safe_mode=True)
         except NewerFormatError as error:
             raise NewerFormatError(f"{path}: {error}") from None
+        except MissingExtraError:
+            raise
         except Exception as error:  # zipfile, json, h5py and Keras each have their own.
             cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
             raise ValueError(f"{path} is damaged, or is not a model ({cause}). {advice}") from error

@@ -8,7 +8,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_bam.networks.protocol import Network
-from keras_bam.text.feed import Feed, GraphTokenizer, as_tensors, chunks, specs
+from keras_bam.text.feed import Feed, GraphTokenizer, as_tensors, chunks, specs, warn_of_cuts
 from keras_bam.training.batching import map_by_length
 
 _THREADS = min(os.cpu_count() or 1, 8)
@@ -27,11 +27,13 @@ class Scorer:
     def score(
         self, inputs: dict[str, tf.Tensor], *own_votes: tf.Tensor
     ) -> tuple[tf.Tensor, tf.Tensor]:
-        """Maps the tokenizer's inputs to probabilities and class numbers, in graph ops."""
+        """Maps the tokenizer's inputs to probabilities and counts of tokens, in graph ops."""
         ids = self._tokenizer(**inputs)
-        probabilities = map_by_length(self._network, self._shape[1], ids, *own_votes)
+        probabilities = map_by_length(
+            self._network, self._shape[1], self._network.prediction_tokens, ids, *own_votes
+        )
         probabilities = tf.ensure_shape(probabilities, self._shape)
-        return probabilities, tf.where(ids.row_lengths() > 0, tf.argmax(probabilities, 1), -1)
+        return probabilities, ids.row_lengths()
 
     def __call__(
         self, feed: Feed, own_votes: np.ndarray | None = None
@@ -52,8 +54,9 @@ class Scorer:
 
         parts = chunks(feed["text"], _THREADS)
         results = [run(parts[0])] if len(parts) == 1 else list(_POOL.map(run, parts))
-        probabilities, answers = map(np.concatenate, zip(*results, strict=True))
-        return probabilities, answers
+        probabilities, lengths = map(np.concatenate, zip(*results, strict=True))
+        warn_of_cuts(self._tokenizer, lengths)
+        return probabilities, np.where(lengths > 0, probabilities.argmax(axis=1), -1)
 
     @functools.cached_property
     def _graph(self) -> tf.types.experimental.ConcreteFunction:

@@ -44,6 +44,9 @@ class BamNetwork:
             out of its evidence.
     """
 
+    training_tokens = 2**17
+    prediction_tokens = 2**14
+
     def __init__(self, options: BamOptions, sizes: BamSizes) -> None:
         layers = keras.layers
         self.embedding = layers.Embedding(sizes.tokens, sizes.embedding_size, name="embedding")

@@ -25,7 +25,8 @@ class Verdict(keras.layers.Layer):
         self.shares = self.add_weight(logits_shape[1:], "zeros", trainable=False, name="shares")
 
     def call(self, logits: Tensor, readable: Tensor) -> Any:
-        return ops.where(readable, ops.softmax(self.sharpness * logits), self.shares)
+        shares = ops.convert_to_tensor(self.shares)
+        return ops.where(readable, ops.softmax(self.sharpness * logits), shares)
 
     def compute_output_shape(self, logits_shape: Shape, readable_shape: Shape) -> Shape:
         return logits_shape

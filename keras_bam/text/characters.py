@@ -5,7 +5,10 @@ text can always be traced to a place in the user's text.
 """
 
 import functools
+import re
 import unicodedata
+from collections.abc import Sequence
+from typing import Literal
 
 import opencc
 
@@ -27,6 +30,18 @@ def fold(text: str) -> str:
     'cafe 不错, isnt it'
     """
     return text.translate(folding_table())
+
+
+def without_surrogates(text: str) -> str:
+    """Puts an unseen character in the place of each half of an emoji that has been cut."""
+    return re.sub("[\ud800-\udfff]", "\N{ZERO WIDTH SPACE}", text)
+
+
+def language_of(texts: Sequence[str]) -> Literal["zh", "en"]:
+    """Returns `"zh"` if the texts have more Han characters than words in Latin letters."""
+    sample = " ".join(text[:1_000] for text in texts[:: len(texts) // 1_000 + 1])
+    han, words = re.findall(f"[{HAN}]", sample), re.findall("[A-Za-z]+", sample)
+    return "zh" if len(han) > len(words) else "en"
 
 
 def is_letter(character: str) -> bool:

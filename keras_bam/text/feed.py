@@ -2,11 +2,14 @@
 
 import itertools
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import tensorflow as tf
+
+from keras_bam.text.characters import without_surrogates
 
 Feed: TypeAlias = Mapping[str, Sequence[Any]]
 """`"text"`, and any other inputs of a tokenizer, as lists of the same length."""
@@ -21,9 +24,11 @@ class GraphTokenizer(Protocol):
 
     Attributes:
         inputs: The names of the tensors that it is called with.
+        max_length: The most tokens that it gives for a row; `None` if it reads all.
     """
 
     inputs: Sequence[str]
+    max_length: int | None
 
     def __call__(self, *args: Any, **kwargs: Any) -> tf.RaggedTensor:
         """Returns what the network reads of each token. A text with none known has none."""
@@ -53,12 +58,11 @@ def chunks(texts: Sequence[str], workers: int = 1) -> list[slice]:
 
 
 def as_bytes(texts: Sequence[str]) -> list[bytes]:
-    """Returns `texts` in UTF-8. Half of an emoji, cut by a length limit, keeps its place."""
+    """Returns `texts` in UTF-8."""
     try:
         return list(map(str.encode, texts))
     except UnicodeEncodeError:
-        unseen = dict.fromkeys(range(0xD800, 0xE000), "\N{ZERO WIDTH SPACE}")
-        return [text.translate(unseen).encode() for text in texts]
+        return [without_surrogates(text).encode() for text in texts]
 
 
 def as_tensors(feed: Feed, rows: slice = slice(None)) -> dict[str, tf.Tensor]:
@@ -78,6 +82,16 @@ def encode(tokenizer: GraphTokenizer, feed: Feed) -> list[np.ndarray]:
         tokens = tokenizer(**as_tensors(feed, rows))
         encoded += np.split(tokens.values.numpy(), tokens.row_splits.numpy()[1:-1])
     return encoded
+
+
+def warn_of_cuts(tokenizer: GraphTokenizer, lengths: Sequence[int] | np.ndarray) -> None:
+    """Warns if any rows have all the tokens that they may."""
+    if tokenizer.max_length and (cut := np.count_nonzero(np.equal(lengths, tokenizer.max_length))):
+        warnings.warn(
+            f"{cut:,} of the texts reach the model's limit of {tokenizer.max_length} tokens. Of a "
+            "longer one it reads the end, and the part around the aspect or else the start.",
+            stacklevel=2,
+        )
 
 
 def keep(rows: tf.RaggedTensor, wanted: tf.Tensor) -> tf.RaggedTensor:

@@ -7,6 +7,7 @@ from typing import Any, Self
 from keras_bam.data.inputs import Inputs, as_inputs
 from keras_bam.results import Label
 from keras_bam.text.feed import Feed
+from keras_bam.text.syntax import Syntax
 
 
 @dataclasses.dataclass(frozen=True)
@@ -16,25 +17,39 @@ class Task:
     Attributes:
         classes: The labels, sorted.
         roles: What is read of each row: `"text"`, and perhaps `"aspect"` or `"parent"`.
+        syntax: How texts are parsed, if they are.
     """
 
     classes: tuple[Label, ...]
     roles: tuple[str, ...] = ("text",)
+    syntax: Syntax | None = None
+
+    @property
+    def graph_inputs(self) -> list[str]:
+        """The names in what `feed` returns."""
+        names = [role for role in self.roles if role != "aspect"]
+        return names + ["start", "end"] * ("aspect" in self.roles) + ["syntax"] * bool(self.syntax)
 
     def read(self, rows: Any) -> Inputs:
         """Checks what a program hands over."""
         return as_inputs(rows, self.roles)
 
     def feed(self, inputs: Inputs) -> Feed:
-        """Returns the graph's inputs."""
-        return inputs
+        """Returns the graph's inputs, which takes the parser if there is one."""
+        feed = dict(inputs)
+        if (spans := feed.pop("aspect", None)) is not None:
+            feed |= {"start": [start for start, _ in spans], "end": [end for _, end in spans]}
+        if self.syntax:
+            feed["syntax"] = self.syntax.marks(feed["text"], spans)
+        return feed
 
     def to_json(self) -> str:
         """Returns the task as one line of JSON."""
-        return json.dumps(vars(self))
+        return json.dumps(dataclasses.asdict(self))
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """Reverses `to_json`."""
         fields = json.loads(text)
-        return cls(**fields | {name: tuple(fields[name]) for name in ("classes", "roles")})
+        syntax = fields["syntax"] and Syntax(**fields["syntax"])
+        return cls(tuple(fields["classes"]), tuple(fields["roles"]), syntax)

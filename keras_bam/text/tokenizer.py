@@ -28,6 +28,7 @@ class Tokenizer:
     """
 
     inputs: Sequence[str] = ("text",)
+    max_length: int | None = None
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary

@@ -14,7 +14,28 @@ MAX_PARTS = 8
 
 
 @dataclasses.dataclass(frozen=True)
-class Vocabulary:
+class _Tokens:
+    tokens: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({len(self):,} tokens)"
+
+    def get_config(self) -> dict[str, Any]:
+        """Returns the vocabulary as JSON's types."""
+        return vars(self) | {"tokens": list(self.tokens)}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """Reverses `get_config`."""
+        fields: dict[str, Any] = config | {"tokens": tuple(config["tokens"])}
+        return cls(**fields)
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Vocabulary(_Tokens):
     """Tokens, and the characters that they may be written with.
 
     It carries its own part of the folding table, so a saved model reads text in
@@ -29,16 +50,9 @@ class Vocabulary:
             character that the tokens lack is read as a space.
     """
 
-    tokens: tuple[str, ...]
     letters: str
     variants: dict[str, str]
     dropped: str
-
-    def __len__(self) -> int:
-        return len(self.tokens)
-
-    def __repr__(self) -> str:
-        return f"Vocabulary({len(self):,} tokens)"
 
     def parts(self, token: str) -> list[str]:
         """Returns up to `MAX_PARTS` substrings that `token` may share with related words."""
@@ -49,12 +63,10 @@ class Vocabulary:
             parts = [*token, *map("".join, itertools.pairwise(token))]
         return list(dict.fromkeys(parts))[:MAX_PARTS] if token else []
 
-    def get_config(self) -> dict[str, Any]:
-        """Returns the vocabulary as JSON's types."""
-        return vars(self) | {"tokens": list(self.tokens)}
 
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        """Reverses `get_config`."""
-        fields: dict[str, Any] = config | {"tokens": tuple(config["tokens"])}
-        return cls(**fields)
+@dataclasses.dataclass(frozen=True, repr=False)
+class BertVocabulary(_Tokens):
+    """A checkpoint's word pieces, in order of id, and how it folds text before matching them."""
+
+    lowercase: bool
+    strip_accents: bool

@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
+from scipy.special import log_softmax, softmax
 
 # The prior's spread on the log of the factor. Twenty held-out rows that happen to be
 # all right would otherwise make every later answer certain.
@@ -11,10 +11,19 @@ _PRIOR_SPREAD = 0.3
 
 def fit_sharpness(probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> float:
     """Returns the factor on the logits that best explains held-out labels."""
-    logits = np.log(np.maximum(probabilities.astype(np.float64), 1e-30))
+    logits = _logits(probabilities)
 
     def surprise(log_factor: float) -> float:
         fit = log_softmax(np.exp(log_factor) * logits, axis=1)[np.arange(len(truth)), truth]
         return float((log_factor / _PRIOR_SPREAD) ** 2 / 2 - fit @ weights / weights.mean())
 
     return float(np.exp(minimize_scalar(surprise, bounds=(-3, 3), method="bounded").x))
+
+
+def sharpen(probabilities: np.ndarray, factor: float) -> np.ndarray:
+    """Returns what `probabilities` become when their logits are multiplied by `factor`."""
+    return softmax(factor * _logits(probabilities), axis=1)
+
+
+def _logits(probabilities: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(probabilities.astype(np.float64), 1e-30))

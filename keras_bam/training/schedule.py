@@ -1,7 +1,8 @@
 """How long and how fast to train, for any number of rows."""
 
 import dataclasses
-from typing import Protocol
+import math
+from typing import ClassVar, Protocol, Self
 
 import keras
 import numpy as np
@@ -9,6 +10,8 @@ import numpy as np
 _MAX_EPOCHS = 30
 _EPOCHS_WITHOUT_VALIDATION = 6
 _MAX_STEPS_AVERAGED = 50
+_BERT_BASE_RATE = 4e-5
+_FINE_TUNING_STEPS = 400
 
 
 def check(batch_size: int | None, epochs: int | None, validation_split: float | None) -> None:
@@ -23,13 +26,18 @@ def check(batch_size: int | None, epochs: int | None, validation_split: float | 
 class Schedule(Protocol):
     """The defaults of `fit`, for one kind of model."""
 
+    keeps_optimizer: ClassVar[bool]
+    """Whether a later `fit` goes on with the same optimizer, which is then saved too."""
+
     def batch_size(self, rows: int) -> int:
         """Returns how many rows make a step."""
 
-    def optimizer(self, steps_per_epoch: int) -> keras.optimizers.Optimizer:
+    def optimizer(self, steps_per_epoch: int, epochs: int) -> keras.optimizers.Optimizer:
         """Returns a new optimizer."""
 
-    def stopping(self, validation_rows: int) -> tuple[int, list[keras.callbacks.EarlyStopping]]:
+    def stopping(
+        self, rows: int, validation_rows: int
+    ) -> tuple[int, list[keras.callbacks.EarlyStopping]]:
         """Returns the most epochs to run, and the callbacks that may end training sooner."""
 
 
@@ -38,18 +46,21 @@ class FromScratch:
     """The schedule of a small network that starts with nothing."""
 
     learning_rate: float
+    keeps_optimizer: ClassVar = True
 
     def batch_size(self, rows: int) -> int:
         """Returns 64, but less where an epoch would be too few steps, and more where too many."""
         return int(np.clip(64, rows // 1_000, rows // 40).clip(8, 512))
 
-    def optimizer(self, steps_per_epoch: int) -> keras.optimizers.Adam:
+    def optimizer(self, steps_per_epoch: int, epochs: int) -> keras.optimizers.Adam:
         """Returns Adam with a moving average of the weights, which is what is kept."""
         # Over more than an epoch, the average would lag behind a short run.
         steps = min(steps_per_epoch, _MAX_STEPS_AVERAGED)
         return keras.optimizers.Adam(self.learning_rate, use_ema=True, ema_momentum=1 - 1 / steps)
 
-    def stopping(self, validation_rows: int) -> tuple[int, list[keras.callbacks.EarlyStopping]]:
+    def stopping(
+        self, rows: int, validation_rows: int
+    ) -> tuple[int, list[keras.callbacks.EarlyStopping]]:
         """Stops when the held-out loss has not fallen for three epochs."""
         if not validation_rows:
             return _EPOCHS_WITHOUT_VALIDATION, []
@@ -60,3 +71,37 @@ class FromScratch:
             restore_best_weights=True,
         )
         return _MAX_EPOCHS, [early]
+
+
+@dataclasses.dataclass(frozen=True)
+class FineTuning:
+    """The schedule of a pretrained encoder: a warm-up, then a decay over a set number of epochs."""
+
+    learning_rate: float
+    keeps_optimizer: ClassVar = False
+
+    @classmethod
+    def for_width(cls, width: int, learning_rate: float | None) -> Self:
+        """Takes the rate that is given, or else one that suits an encoder of this width."""
+        return cls(learning_rate or min(_BERT_BASE_RATE * (768 / width) ** 1.5, 2e-3))
+
+    def batch_size(self, rows: int) -> int:
+        """Returns 32, or less where that would make too few steps."""
+        return int(np.clip(rows // 60, 8, 32))
+
+    def optimizer(self, steps_per_epoch: int, epochs: int) -> keras.optimizers.Adam:
+        """Returns Adam, with clipped gradients."""
+        warm_up = steps_per_epoch * epochs // 10 + 1
+        rate = keras.optimizers.schedules.CosineDecay(
+            0.0,
+            steps_per_epoch * epochs,
+            warmup_target=self.learning_rate,
+            warmup_steps=warm_up,
+        )
+        return keras.optimizers.Adam(rate, epsilon=1e-6, global_clipnorm=1.0)
+
+    def stopping(
+        self, rows: int, validation_rows: int
+    ) -> tuple[int, list[keras.callbacks.EarlyStopping]]:
+        """Runs to the end. The held-out loss rises early, but calibration mends that."""
+        return int(np.clip(math.ceil(_FINE_TUNING_STEPS * self.batch_size(rows) / rows), 3, 10)), []

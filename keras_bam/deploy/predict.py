@@ -2,8 +2,9 @@
 
     python predict.py < texts.txt
 
-Each line in gives one line of JSON out. To port this to an app, follow `Tokenizer` and
-`Classifier.probabilities`, then check your ids and probabilities against cases.json.
+Each line in gives one line of JSON out; `Tokenizer.read` says what a line holds. To port this
+to an app, follow `Tokenizer` and `Classifier.probabilities`, then check your ids and
+probabilities against cases.json.
 """
 
 import json
@@ -14,7 +15,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from keras_bam.deploy.device.longest_match import Tokenizer
+from keras_bam.text.plain.longest_match import Tokenizer
 
 
 class Classifier:

@@ -1,0 +1,26 @@
+"""What every source is read into."""
+
+import dataclasses
+from pathlib import Path
+
+from keras_bam.networks.bert import BertSizes, BertWeights
+from keras_bam.text.vocabulary import BertVocabulary
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    """A pretrained BERT."""
+
+    sizes: BertSizes
+    vocabulary: BertVocabulary
+    weights: BertWeights
+
+
+def read_tokens(path: Path) -> tuple[str, ...]:
+    """Reads a `vocab.txt`, in which only a line feed ends a line."""
+    return tuple(path.read_text(encoding="utf-8").removesuffix("\n").split("\n"))
+
+
+def is_uncased(tokens: tuple[str, ...]) -> bool:
+    """Says whether a vocabulary has no capital letter as a token."""
+    return "A" not in tokens

@@ -1,1 +1,0 @@
-"""The source of an export's `predict.py`: the runner, with one tokenizer written into it."""

@@ -1,0 +1,77 @@
+"""A tiny BERT with random weights, and made-up rows for it."""
+
+import json
+import random
+import string
+
+import numpy as np
+import pytest
+import spacy
+from safetensors.numpy import save_file
+
+WORDS = "the food service wine was good bad but and sea ##food cafe is it true no yes ?"
+TOKENS = [
+    *("[PAD]", "[UNK]", "[CLS]", "[SEP]", *WORDS.split(), *"屏幕电池很好差但是，.,/'"),
+    *string.ascii_lowercase[:20],
+    *(f"##{letter}" for letter in string.ascii_lowercase[:20]),
+]
+WIDTH, HEADS, LAYERS, POSITIONS = 32, 2, 2, 40
+
+needs_parsers = pytest.mark.skipif(
+    not {"en_core_web_sm", "zh_core_web_sm"} <= set(spacy.util.get_installed_models()),
+    reason="needs spaCy's pipelines",
+)
+
+
+def random_weights(spread=0.08):
+    """Returns a checkpoint's tensors, under Hugging Face's names."""
+    rng, tensors = np.random.default_rng(0), {}
+
+    def add(name, *shape):
+        tensors[f"{name}.weight"] = rng.normal("LayerNorm" in name, spread, shape)
+        if "_embeddings" not in name:
+            tensors[f"{name}.bias"] = rng.normal(0, spread, shape[0])
+
+    for name, rows in (("word", len(TOKENS)), ("position", POSITIONS), ("token_type", 2)):
+        add(f"embeddings.{name}_embeddings", rows, WIDTH)
+    add("embeddings.LayerNorm", WIDTH)
+    add("pooler.dense", WIDTH, WIDTH)
+    for layer in (f"encoder.layer.{number}" for number in range(LAYERS)):
+        for name in ("self.query", "self.key", "self.value", "output.dense"):
+            add(f"{layer}.attention.{name}", WIDTH, WIDTH)
+        add(f"{layer}.attention.output.LayerNorm", WIDTH)
+        add(f"{layer}.intermediate.dense", 2 * WIDTH, WIDTH)
+        add(f"{layer}.output.dense", WIDTH, 2 * WIDTH)
+        add(f"{layer}.output.LayerNorm", WIDTH)
+    return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
+
+
+def write_bert(folder, tensors=None, **config):
+    sizes = {
+        "model_type": "bert",
+        "vocab_size": len(TOKENS),
+        "hidden_size": WIDTH,
+        "num_hidden_layers": LAYERS,
+        "num_attention_heads": HEADS,
+        "intermediate_size": 2 * WIDTH,
+        "max_position_embeddings": POSITIONS,
+    }
+    (folder / "config.json").write_text(json.dumps(sizes | config), "utf-8")
+    (folder / "vocab.txt").write_text("\n".join(TOKENS) + "\n", "utf-8")
+    save_file(tensors or random_weights(), folder / "model.safetensors")
+    return folder
+
+
+def aspect_rows(sentences, seed=0):
+    """Returns inputs and labels. Each sentence has two aspects, which disagree."""
+    rng, rows = random.Random(seed), []
+    for _ in range(sentences):
+        things, verdicts = (
+            rng.sample(["food", "service", "wine"], 2),
+            rng.sample(["good", "bad"], 2),
+        )
+        tail = " ".join(rng.choices("abcdefgh", k=2))
+        text = f"The {things[0]} was {verdicts[0]} but the {things[1]} was {verdicts[1]}. {tail}"
+        rows += zip([text] * 2, things, verdicts, strict=True)
+    texts, aspects, labels = map(list, zip(*rows, strict=True))
+    return {"text": texts, "aspect": aspects}, labels
