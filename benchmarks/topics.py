@@ -8,7 +8,7 @@ from scipy.stats import entropy
 
 import keras_bam
 from benchmarks import corpora
-from keras_bam.startup import import_keras_quietly
+from keras_bam.startup import import_quietly
 
 
 def vital_signs(model: keras_bam.BAM, texts: list[str]) -> list[str]:
@@ -38,7 +38,7 @@ def calibration_error(model: keras_bam.BAM, texts: list[str], labels: list[str])
 
 def main() -> None:
     """Prints a Markdown table, and each default model's topics."""
-    import_keras_quietly()
+    import_quietly("keras")
     print(
         "| | accuracy | calibration error | leading topics | θ's spread | α's peak | α's entropy |"
     )

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from keras_bam.terminal import table
+from keras_bam.terminal import printable, table
 
 Label: TypeAlias = str | int | float | bool
 
@@ -43,6 +43,17 @@ class Answers:
     probabilities: np.ndarray
     numbers: np.ndarray
 
+    @classmethod
+    def from_probabilities(
+        cls, classes: Sequence[Label], probabilities: np.ndarray, lengths: np.ndarray
+    ) -> Self:
+        """Gives each text its likeliest class, unless its count of tokens is 0."""
+        return cls(classes, probabilities, np.where(lengths > 0, probabilities.argmax(axis=1), -1))
+
+    def take(self, rows: Any) -> Self:
+        """Returns the answers at the places `rows`."""
+        return type(self)(self.classes, self.probabilities[rows], self.numbers[rows])
+
     @property
     def scores(self) -> np.ndarray:
         """The highest probability of each text."""
@@ -63,12 +74,27 @@ class Topic:
 
     Attributes:
         words: Its words, the strongest first.
+        number: What explanations call it.
+        share: The share of the texts in which it is the largest topic.
+        classes: How those texts divide among the classes.
+        texts: Typical ones, if texts were given.
     """
 
     words: list[str]
+    number: int
+    share: float
+    classes: dict[Label, float]
+    texts: list[str]
 
     def __str__(self) -> str:
         return " ".join(self.words)
+
+    def as_text(self) -> str:
+        """Returns all of it, for a terminal."""
+        classes = sorted(self.classes.items(), key=lambda pair: -pair[1])[:3]
+        split = ", ".join(f"{label} {share:.0%}" for label, share in classes)
+        lines = [f"{self.share:4.0%}  {self}", split, *(f"“{text}”" for text in self.texts)]
+        return "\n      ".join(map(printable, lines))
 
 
 @dataclasses.dataclass(frozen=True)
@@ -122,10 +148,7 @@ class Evaluation:
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval for the accuracy."""
-        accuracy, spread = self.accuracy, _Z_95**2 / self.rows
-        centre = accuracy + spread / 2
-        margin = math.sqrt(spread * accuracy * (1 - accuracy) + spread**2 / 4)
-        return max((centre - margin) / (1 + spread), 0), min((centre + margin) / (1 + spread), 1)
+        return wilson_interval(self.accuracy, self.rows)
 
     @property
     def baseline(self) -> float:
@@ -188,6 +211,13 @@ class Evaluation:
                 table([["class", "rows", "recall", "precision", "F1", *answers], *rows]),
             ]
         )
+
+
+def wilson_interval(share: float, count: float) -> tuple[float, float]:
+    """Returns the 95% interval of a share that was seen among `count` rows."""
+    spread = _Z_95**2 / count
+    centre, margin = share + spread / 2, math.sqrt(spread * share * (1 - share) + spread**2 / 4)
+    return max((centre - margin) / (1 + spread), 0), min((centre + margin) / (1 + spread), 1)
 
 
 def held_out_summary(evaluation: Evaluation | None) -> str:

@@ -29,8 +29,12 @@ def main(folder: str) -> None:
         vocabulary = load_checkpoint(DEFAULT_BACKBONES[language]).vocabulary
         tokens = {}
         for key, from_aspect in (("from_aspect", True), ("from_root", False)):
-            task = Task(tuple(classes), tuple(inputs), Syntax(DEFAULT_PARSERS[language], from_aspect))
-            encoded = encode(WordPieceTokenizer(vocabulary, task.graph_inputs, 512), task.feed(inputs))
+            task = Task(
+                tuple(classes), tuple(inputs), Syntax(DEFAULT_PARSERS[language], from_aspect)
+            )
+            encoded = encode(
+                WordPieceTokenizer(vocabulary, task.graph_inputs, 512), task.feed(inputs)
+            )
             encoded = [row.tolist() or [[0] * 5] for row in encoded]
             tokens[key] = keras.utils.pad_sequences(encoded, dtype="int16", padding="post")
         truth = class_numbers(rows.labels + test.labels, classes)

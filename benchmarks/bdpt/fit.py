@@ -17,13 +17,17 @@ from keras_bam.data.rows import Rows
 def main(corpora: str, variant: str, backbone: str | None = None, seeds: str = "1") -> None:
     """Trains one model on all of `corpora` for each seed, and prints its scores on each."""
     names = corpora.split(",")
-    whole = Rows.joined(corpora, [dataclasses.replace(splits.other_rows(n)[0], columns={}) for n in names])
+    whole = Rows.joined(
+        corpora, [dataclasses.replace(splits.other_rows(n)[0], columns={}) for n in names]
+    )
     runs = {name: [] for name in names}
     for seed in range(int(seeds)):
         marks = np.concatenate([splits.is_validation(name, seed) for name in names])
         training, validation = whole.keep(~marks), whole.keep(marks)
         model = keras_bam.build_bdpt(backbone, seed=seed, **cases.VARIANTS[variant])
-        model.fit(training.inputs, training.labels, validation_data=(validation.inputs, validation.labels))
+        model.fit(
+            training.inputs, training.labels, validation_data=(validation.inputs, validation.labels)
+        )
         for name in names:
             test = splits.test_rows(name)
             truth = class_numbers(test.labels, model.classes)

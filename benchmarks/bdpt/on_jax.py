@@ -47,7 +47,9 @@ class Trainer:
         plan = functools.partial(plan_epoch, lengths, size, self.wiring.training_tokens)
         epochs, _ = self.schedule.stopping(len(ids), 0)
         batches = [b for e in range(epochs) for b in plan(np.random.default_rng([seed, 0, e]))]
-        curve = self.schedule.optimizer(len(batches) // epochs, epochs).get_config()["learning_rate"]
+        curve = self.schedule.optimizer(len(batches) // epochs, epochs).get_config()[
+            "learning_rate"
+        ]
         rates = jax.vmap(keras.optimizers.schedules.deserialize(curve))(np.arange(len(batches)))
 
         state = self._start(seed)
@@ -92,12 +94,16 @@ def read(folder: str, name: str, options: BdptOptions) -> dict[str, np.ndarray]:
     return corpus | {"ids": np.pad(ids, [(0, 0), (0, WIDTHS[-1] - ids.shape[1]), (0, 0)])}
 
 
-def compare(trainer: Trainer, corpora: dict[str, Any], seeds: int, parts: list[str]) -> dict[Any, str]:
+def compare(
+    trainer: Trainer, corpora: dict[str, Any], seeds: int, parts: list[str]
+) -> dict[Any, str]:
     """Trains on all of `corpora` for each seed, and returns the scores on their `parts`."""
     runs = defaultdict(list)
     for seed in range(seeds):
         kept = [(c, np.flatnonzero(~c["is_validation"][seed])) for c in corpora.values()]
-        columns = (np.concatenate([c[key][r] for c, r in kept]) for key in ("ids", "truth", "weights"))
+        columns = (
+            np.concatenate([c[key][r] for c, r in kept]) for key in ("ids", "truth", "weights")
+        )
         state = trainer.train(*columns, seed)
         for name, corpus in corpora.items():
             marks = corpus["is_validation"][seed]
@@ -116,7 +122,9 @@ def main(folder: str, backbone: str, variant: str, seeds: str, *groups: str) -> 
     for group in groups:
         corpora = {name: read(folder, name, options) for name in group.split(",")}
         for key, scores in compare(trainer, corpora, int(seeds), ["validation", "test"]).items():
-            print(f"{Path(backbone).name}, {variant}, trained on {group}:", *key, scores, flush=True)
+            print(
+                f"{Path(backbone).name}, {variant}, trained on {group}:", *key, scores, flush=True
+            )
 
 
 if __name__ == "__main__":

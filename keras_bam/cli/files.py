@@ -17,10 +17,11 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="M.keras", help="a saved model")
 
 
-def add_data(parser: argparse.ArgumentParser, labelled: bool) -> None:
+def add_data(parser: argparse.ArgumentParser, labelled: bool, optional: bool = False) -> None:
     """Adds the data, and the flags that say how to read it."""
     parser.add_argument(
         "data",
+        nargs="?" if optional else None,
         metavar="DATA",
         help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, lines of text, a folder of classes, "
         "an archive of any of those, or - for standard input",

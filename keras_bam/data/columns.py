@@ -45,7 +45,9 @@ class Columns:
             [cell for cell in first.texts(place)[::step] if cell.strip()]
             for place in range(len(table.header))
         ]
-        places = {role: _named(table, role, name) for role, name in named.items()}
+        places = {
+            role: find_column(table.name, table.header, role, name) for role, name in named.items()
+        }
         for role in ("aspect", "parent", "text", "label", "start", "end"):
             is_wanted = {"label": labelled, "start": "aspect" in places, "end": "start" in places}
             if role in places or not is_wanted.get(role, True):
@@ -57,7 +59,7 @@ class Columns:
             elif role == "text" or (found and role in ("label", "aspect")):
                 raise ValueError(
                     f"{table.name}: {'each' if found else 'none'} of the columns "
-                    f"{_listed(table, found or range(len(samples)))} could be the {role}. "
+                    f"{_listed(table.header, found or range(len(samples)))} could be the {role}. "
                     f"Name the one to use with --{role}-column."
                 )
         return cls(table, places)
@@ -66,7 +68,9 @@ class Columns:
     def notes(self) -> list[str]:
         """How the table is read, and which columns were taken."""
         roles = [role for role in ("text", "aspect", "parent", "label") if role in self.places]
-        taken = (f"the {role} from {_listed(self.table, [self.places[role]])}" for role in roles)
+        taken = (
+            f"the {role} from {_listed(self.table.header, [self.places[role]])}" for role in roles
+        )
         return [*map(printable, self.table.notes), f"Taking {', '.join(taken)}"]
 
     def inputs(self, batch: Batch) -> dict[str, list[Any]]:
@@ -139,21 +143,22 @@ def _is_prose(cells: Sequence[str]) -> bool:
     return 3 * sum(not _NOT_PROSE.fullmatch(cell.strip()[:100]) for cell in cells) > len(cells)
 
 
-def _named(table: Table, role: str, name: str) -> int:
+def find_column(source: str, header: Sequence[str], role: str, name: str) -> int:
+    """Returns the place of the column that has this name, or this number from 1."""
     for key in (str, names.plain):
-        found = [place for place, title in enumerate(table.header) if key(title) == key(name)]
+        found = [place for place, title in enumerate(header) if key(title) == key(name)]
         if len(found) == 1:
             return found[0]
-    if name.isdecimal() and 1 <= int(name) <= len(table.header):
+    if name.isdecimal() and 1 <= int(name) <= len(header):
         return int(name) - 1
     raise ValueError(
-        f"{table.name} has {len(found) or 'no'} columns named {name!r}. Give --{role}-column "
-        f"the name or the number of one of {_listed(table, range(len(table.header)))}."
+        f"{source} has {len(found) or 'no'} columns named {name!r}. Give --{role}-column "
+        f"the name or the number of one of {_listed(header, range(len(header)))}."
     )
 
 
-def _listed(table: Table, places: Sequence[int]) -> str:
-    titles = [f"{table.header[place][:40]!r}" for place in places[:30]]
+def _listed(header: Sequence[str], places: Sequence[int]) -> str:
+    titles = [f"{header[place][:40]!r}" for place in places[:30]]
     return ", ".join(titles) + " …" * (len(places) > 30)
 
 

@@ -119,6 +119,13 @@ def as_examples(
     return Examples(inputs, labels, weights)
 
 
+def as_column(values: Any, name: str, texts: int) -> list[Any]:
+    """Returns one value for each of so many texts, with `None` for any that is missing."""
+    column = [None if _is_missing(value) else value for value in _as_list(values, name)]
+    _check_length(texts, column, name)
+    return column
+
+
 def _check_length(texts: int, values: Sequence[Any], name: str) -> None:
     if len(values) != texts:
         raise ValueError(

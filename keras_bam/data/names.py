@@ -30,12 +30,18 @@ COLUMNS = {
 }
 """For each role, its names. One of an earlier tier is taken before one of a later."""
 
-CLASSES = frozenset(
-    """
-    positive pos good negative neg bad neutral neu mixed other like sad sadness disgust angry anger
-    happy happiness joy fear surprise 好评 差评 中评 正面 负面 中性 积极 消极 正向 负向 褒义 贬义
-    好評 差評 中評 負面 積極 消極
-    """.split()
+NEGATIVE, NEUTRAL, POSITIVE = _tiers(
+    """negative neg bad sad sadness disgust angry anger fear 差评 负面 消极 负向 贬义 差評 負面 消極
+    不满意 愤怒 厌恶 悲伤""",
+    "neutral neu mixed other surprise 中评 中性 中立 一般 中評",
+    """positive pos good like happy happiness joy 好评 正面 积极 正向 褒义 好評 積極 满意 喜欢
+    高兴""",
+)
+CLASSES = NEGATIVE | NEUTRAL | POSITIVE
+
+(DATES,) = _tiers(
+    """date time datetime timestamp created createdat reviewdate reviewtime 日期 时间 评论时间
+    评论日期 评价时间 发布时间 時間"""
 )
 
 

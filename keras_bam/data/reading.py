@@ -15,13 +15,14 @@ from keras_bam.data.sources import name_of, plain_files
 from keras_bam.data.table import unique_names
 
 
-def read(path: str | os.PathLike[str], **options: Any) -> Rows:
+def read(path: str | os.PathLike[str], labelled: bool = True, **options: Any) -> Rows:
     """Reads a file, a folder or an archive; or standard input, for `"-"`.
 
     Every row is kept, in order. `read(path).clean()` gives those that are fit to train on.
 
     Args:
         path: Where the data is.
+        labelled: Whether to look for labels.
         **options: Any of `keras_bam.data.options.ReadOptions`.
 
     Raises:
@@ -29,7 +30,7 @@ def read(path: str | os.PathLike[str], **options: Any) -> Rows:
     """
     settings = ReadOptions(**options)
     label_map = LabelMap(settings.label_map) if settings.label_map else None
-    with open_columns(path, settings) as columns:
+    with open_columns(path, settings, labelled) as columns:
         rows = _gather(columns)
     return rows if label_map is None else _rename_labels(rows, label_map)
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from keras_bam.data.columns import inputs_for
+from keras_bam.data.columns import find_column, inputs_for
 from keras_bam.data.labels import label_key
 from keras_bam.data.splits import input_prints
 from keras_bam.results import Label
@@ -70,6 +70,10 @@ class Rows:
             reasons = (f"{count:,} {reason}" for reason, count in self.set_aside.items())
             lines.append(f"Set aside: {', '.join(reasons)}")
         return "\n  ".join(map(printable, lines))
+
+    def column(self, name: str, role: str) -> list[Any]:
+        """Returns the column with this name or number. `role` is its purpose, for an error."""
+        return list(self.columns.values())[find_column(self.source, list(self.columns), role, name)]
 
     def keep(self, wanted: Iterable[Any], reason: str | None = None) -> Self:
         """Returns the rows at which `wanted` is true, and counts the others under `reason`."""

@@ -10,12 +10,14 @@ from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from keras_bam.data.atomic import draft_folder
 from keras_bam.data.limits import MAX_TEXT_LENGTH
 from keras_bam.deploy import messages, probes, versions
+from keras_bam.results import Label
 from keras_bam.text.feed import INTEGER_INPUTS, specs
 
 if TYPE_CHECKING:
     from keras_bam.models.predictor import TextPredictor
 
 _MAX_TEXT_BYTES = 4 * MAX_TEXT_LENGTH
+_MAX_WORDS_EXPLAINED = 2**22
 
 Signatures = dict[str, tf.types.experimental.ConcreteFunction]
 
@@ -43,12 +45,12 @@ def _signatures(model: "TextPredictor") -> Signatures:
     @tf.function(autograph=False)
     def classify(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
         probabilities, lengths = model.scorer.score(tf.nest.map_structure(_bounded, inputs))
-        labels = tf.gather([str(label) for label in model.classes], tf.argmax(probabilities, 1))
-        return {
-            "label": tf.where(lengths > 0, labels, ""),
-            "score": tf.reduce_max(probabilities, axis=1),
-            "probabilities": probabilities,
-        }
+        return _answer(model.classes, probabilities, lengths)
+
+    def explain(text: tf.Tensor) -> dict[str, tf.Tensor]:
+        found = model.explainer.graph(_bounded(text))
+        answer = _answer(model.classes, found.pop("probabilities"), found["start"].row_lengths())
+        return answer | {name: _padded(value) for name, value in found.items()}
 
     def classify_term(text: tf.Tensor, aspect: tf.Tensor, **more: tf.Tensor) -> Any:
         start = tf.map_fn(_first_occurrence, (text, aspect), fn_output_signature=tf.int32)
@@ -64,7 +66,28 @@ def _signatures(model: "TextPredictor") -> Signatures:
     if "aspect" in model.task.roles:
         others = (name for name in inputs if name not in INTEGER_INPUTS)
         signatures[messages.DEFAULT_SIGNATURE] = _trace(classify_term, "aspect", *others)
+    if hasattr(model, "explainer"):
+        signatures["explain"] = _trace(explain, "text")
     return signatures | {"task": _trace(task, "text")}
+
+
+def _answer(
+    classes: list[Label], probabilities: tf.Tensor, lengths: tf.Tensor
+) -> dict[str, tf.Tensor]:
+    labels = tf.gather([str(label) for label in classes], tf.argmax(probabilities, axis=1))
+    return {
+        "label": tf.where(lengths > 0, labels, ""),
+        "score": tf.reduce_max(probabilities, axis=1),
+        "probabilities": probabilities,
+    }
+
+
+def _padded(rows: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
+    """Pads with zeros, up to a limit: one long text must not set the size of all answers."""
+    if not isinstance(rows, tf.RaggedTensor):
+        return rows
+    texts, longest = tf.unstack(rows.bounding_shape(out_type=tf.int32), 2)
+    return rows.to_tensor(shape=[-1, tf.minimum(longest, _MAX_WORDS_EXPLAINED // (texts + 1))])
 
 
 def _first_occurrence(row: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:

@@ -6,6 +6,7 @@ import json
 import re
 import runpy
 import tempfile
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,7 +78,9 @@ def _checked_cases(model: "TextPredictor", folder: Path, weights: str) -> list[d
 
     if [case["ids"] for case in cases] != [ids.tolist() for ids in encode(model.tokenizer, feed)]:
         raise ValueError("The export's tokenizer differs from the model's, so it was not written.")
-    errors = np.abs([case["probabilities"] for case in cases] - model.predict(inputs)).max(axis=1)
+    with warnings.catch_warnings(action="ignore"):  # That a made-up text is long is no news.
+        expected = model.predict(inputs)
+    errors = np.abs([case["probabilities"] for case in cases] - expected).max(axis=1)
     if not errors.mean() <= _TOLERANCE[weights]:
         raise ValueError(
             f"With {weights} weights, the export's probabilities are {errors.mean():.2g} from the "

@@ -32,14 +32,15 @@ class NTMEncoder(keras.layers.Layer):
             words, softmax(W_φ), and words are drawn from θ's blend of them; f_T then
             reads those distributions.
         kl_weight: The weight of the KL divergence in the loss.
-        detach: Whether to keep later layers' gradients from θ and W_φ, so that only
-            the texts shape the topics.
+        detach: Whether to keep later layers' gradients from θ and W_φ in training, so that
+            only the texts shape the topics.
         seed: Seeds the sampling of z.
 
     Call arguments:
         ids: Integers of shape `(batch, length)`. Zeros are left out of the bag.
         mask: Booleans of the same shape; false places are left out too.
         training: Whether to sample z and add the loss.
+        counts: How much each place adds to the bag that is encoded; by default 1.
 
     Returns:
         θ, of shape `(batch, topics)`, and T, of shape `(topics, topic_size)`.
@@ -107,7 +108,11 @@ class NTMEncoder(keras.layers.Layer):
         self.topic_projection.build((None, words))
 
     def call(
-        self, ids: Tensor, mask: Tensor | None = None, training: bool = False
+        self,
+        ids: Tensor,
+        mask: Tensor | None = None,
+        training: bool = False,
+        counts: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
         ids = ops.cast(ids, "int32")
         if mask is not None:
@@ -115,6 +120,8 @@ class NTMEncoder(keras.layers.Layer):
         # The bag times the kernel, without the bag: the sum of its words' rows.
         is_word = ops.cast(ops.arange(self.vocabulary_size) > 0, self.compute_dtype)
         rows = ops.take(self.bag_kernel * ops.expand_dims(is_word, 1), ids, axis=0)
+        if counts is not None:
+            rows *= ops.expand_dims(counts, -1)
         hidden = ops.relu(ops.sum(rows, axis=1) + self.bag_bias)
 
         latent = mean = self.mean(hidden)
@@ -135,7 +142,7 @@ class NTMEncoder(keras.layers.Layer):
         topic_words = ops.convert_to_tensor(self.topic_words)
         if self.decoder == "mixture":
             topic_words = ops.exp(ops.log_softmax(topic_words))
-        if self.detach:
+        if self.detach and training:
             topic_mixture, topic_words = map(ops.stop_gradient, (topic_mixture, topic_words))
         return topic_mixture, self.topic_projection(topic_words)
 

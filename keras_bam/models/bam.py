@@ -1,21 +1,32 @@
 """BAM: the text side, the network and its training, as one model."""
 
+import functools
+from collections.abc import Callable
 from typing import Any, Self
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from keras_bam.data.inputs import Inputs
+from keras_bam.explain.explanation import Findings
+from keras_bam.explain.gradients import GradientExplainer
+from keras_bam.explain.topic_words import choose_words
+from keras_bam.explain.topics import TopicSummary
 from keras_bam.models import saving
 from keras_bam.models.classifier import TextClassifier, seeding_layers
 from keras_bam.networks.bam import BamNetwork, BamSizes
 from keras_bam.options import BamOptions
 from keras_bam.results import Evaluation, Label, Topic
+from keras_bam.text.feed import Feed, as_tensors, map_chunks
 from keras_bam.text.task import Task
 from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.text.vocabulary import Vocabulary
 from keras_bam.training import counting
+from keras_bam.training.batching import map_by_length
 from keras_bam.training.schedule import FromScratch
+
+_TEXTS_SUMMARISED = 50_000
 
 
 def build_bam(preset: str = "default", **options: Any) -> "BAM":
@@ -37,29 +48,57 @@ class BAM(TextClassifier):
         vocabulary: Its tokens, after the first `fit`.
     """
 
+    report_rows = 2_000
     _roles = ("text",)
     _wiring: BamNetwork
+    _is_summarised = False
+    tokenizer: Tokenizer
 
     def __init__(self, options: BamOptions, name: str = "bam") -> None:
         super().__init__(options.seed, name=name)
         self.options = options
 
-    def topics(self, words: int = 10) -> list[Topic]:
-        """Returns the topics, each with its `words` strongest words."""
+    def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
+        """Returns the topics, the largest first, each with up to 20 `words`.
+
+        Their shares are those in training. With `texts`, they are those in the texts, with
+        the classes as predicted; and each topic has its typical texts.
+        """
         self._require_fitted()
-        if not self._wiring.topic_model:
-            return []
-        columns = self._wiring.topic_word_ids.table.numpy()
-        ids = np.flatnonzero(columns)
-        weights = self._wiring.topic_model.topic_words.numpy()[:, columns[ids]]
-        strongest = ids[np.argsort(-weights, axis=1)[:, :words]]
-        return [Topic([self.vocabulary.tokens[i] for i in topic]) for topic in strongest]
+        if texts is None or not self._wiring.topic_model:
+            return self.topic_summary.describe(self.classes, words)
+        texts = self.task.read(texts)["text"]
+        mixtures, numbers = self.topic_mixtures(texts), self.answer(texts).numbers
+        summary = self.topic_summary.recount(mixtures, numbers, len(self.classes))
+        return summary.describe(self.classes, words, texts, mixtures)
+
+    def topic_mixtures(self, texts: Any) -> np.ndarray:
+        """Returns θ of each text; zeros for one that has no word of any topic."""
+        self._require_fitted()
+        feed = self.task.read(texts)
+
+        def read(rows: slice) -> np.ndarray:
+            return self._read_topics(self.tokenizer(**as_tensors(feed, rows))).numpy()
+
+        return np.concatenate(map_chunks(read, feed["text"]))
+
+    @functools.cached_property
+    def topic_summary(self) -> TopicSummary:
+        """What it keeps of the topics. Until a `fit` ends, that is just their likeliest words."""
+        self._require_fitted()
+        return self._choose_topics([np.zeros(0, np.int32)], np.ones(self.options.topics))
+
+    @functools.cached_property
+    def explainer(self) -> GradientExplainer:
+        """The graph behind `explain`."""
+        return GradientExplainer(self.tokenizer, self._wiring)
 
     def get_config(self) -> dict[str, Any]:
         """Returns all that is needed to make the model again, but its weights."""
         config = super().get_config() | {"options": self.options.get_config()}
         if self.classes:
             config |= {"sizes": vars(self._sizes), "vocabulary": self.vocabulary.get_config()}
+            config["topics"] = self._is_summarised and vars(self.topic_summary)
         return config
 
     @classmethod
@@ -71,6 +110,8 @@ class BAM(TextClassifier):
             vocabulary = Vocabulary.from_config(config["vocabulary"])
             model._assemble(vocabulary, BamSizes(**config["sizes"]), config["classes"])
             model.held_out = config["held_out"] and Evaluation(**config["held_out"])
+            if config.get("topics"):
+                model.topic_summary, model._is_summarised = TopicSummary(**config["topics"]), True
         return model
 
     @property
@@ -91,6 +132,40 @@ class BAM(TextClassifier):
         with seeding_layers(self.options.seed):
             wiring = BamNetwork(self.options, sizes)
         self._attach(Task(tuple(classes)), Tokenizer(vocabulary), wiring)
+
+    def _find(self, feed: Feed) -> Findings:
+        return self.explainer(feed, self.classes, self.topic_summary.names)
+
+    @functools.cached_property
+    def _read_topics(self) -> Callable[[tf.RaggedTensor], tf.Tensor]:
+        sizes = self.options.topics, self._wiring.prediction_tokens
+        read = functools.partial(map_by_length, self._wiring.topic_reader(), *sizes)
+        return tf.function(
+            lambda ids: read(ids), [tf.RaggedTensorSpec([None, None], tf.int32)], autograph=False
+        )
+
+    def _summarise(self, ids: list[np.ndarray], truth: np.ndarray) -> None:
+        if self._wiring.topic_model:
+            step = len(ids) // _TEXTS_SUMMARISED + 1
+            ids, truth = ids[::step], truth[::step]
+            rows = tf.RaggedTensor.from_row_lengths(np.concatenate(ids), list(map(len, ids)))
+            mixtures = self._read_topics(rows).numpy()
+            summary = self._choose_topics(ids, mixtures.sum(axis=0))
+            self.topic_summary = summary.recount(mixtures, truth, len(self.classes))
+            self._is_summarised = True
+
+    def _choose_topics(self, ids: list[np.ndarray], sizes: np.ndarray) -> TopicSummary:
+        if not self._wiring.topic_model:
+            return TopicSummary([], [], [], 0)
+        columns = self._wiring.topic_word_ids.table.numpy()
+        words, order = np.flatnonzero(columns), np.argsort(-sizes, kind="stable")
+        weights = self._wiring.topic_model.topic_words.numpy()[order][:, columns[words]]
+        bags = counting.presence(np.concatenate(ids), np.array(list(map(len, ids))), len(columns))
+        chosen = choose_words(weights, bags[:, words])
+        named = [[self.vocabulary.tokens[i] for i in words[places]] for places in chosen.values()]
+        return TopicSummary(
+            order[[*chosen]].tolist(), named, [[0] * len(self.classes)] * len(named), 0
+        )
 
     def _count(self, ids: list[np.ndarray], votes: np.ndarray) -> None:
         if self._wiring.evidence:

@@ -1,5 +1,6 @@
 """BDPT: the text side, the network and its fine-tuning, as one model."""
 
+import functools
 import os
 from typing import Any, Self
 
@@ -11,6 +12,8 @@ extras.require("keras_hub", "bdpt")
 
 from keras_bam.checkpoints import load_checkpoint
 from keras_bam.data.inputs import Inputs
+from keras_bam.explain.explanation import Findings
+from keras_bam.explain.occlusion import OcclusionExplainer
 from keras_bam.models import saving
 from keras_bam.models.classifier import TextClassifier, seeding_layers
 from keras_bam.networks.bdpt import BdptNetwork
@@ -18,6 +21,7 @@ from keras_bam.networks.bert import BertSizes
 from keras_bam.options import DEFAULT_BACKBONES, BdptOptions
 from keras_bam.results import Evaluation, Label
 from keras_bam.text.characters import language_of
+from keras_bam.text.feed import Feed
 from keras_bam.text.syntax import DEFAULT_PARSERS, Syntax, load_parser
 from keras_bam.text.task import Task
 from keras_bam.text.vocabulary import BertVocabulary
@@ -49,7 +53,9 @@ class BDPT(TextClassifier):
         vocabulary: The backbone's tokens, after the first `fit`.
     """
 
+    report_rows = 50
     _wiring: BdptNetwork
+    tokenizer: WordPieceTokenizer
     _is_compressible = False
 
     def __init__(self, options: BdptOptions, name: str = "bdpt") -> None:
@@ -78,6 +84,13 @@ class BDPT(TextClassifier):
     @property
     def _schedule(self) -> FineTuning:
         return FineTuning.for_width(self._sizes.width, self.options.learning_rate)
+
+    def _find(self, feed: Feed) -> Findings:
+        return self._explainer(feed, self.classes)
+
+    @functools.cached_property
+    def _explainer(self) -> OcclusionExplainer:
+        return OcclusionExplainer(self.tokenizer, self.vocabulary, self._wiring)
 
     def _start(self, inputs: Inputs, classes: list[Label]) -> None:
         if not any(map(str.strip, inputs["text"])):

@@ -18,7 +18,7 @@ from keras_bam.data.classes import class_numbers, class_weights, find_classes
 from keras_bam.data.inputs import Examples, Inputs, as_examples
 from keras_bam.data.splits import hold_out
 from keras_bam.models.predictor import TextPredictor
-from keras_bam.results import Answers, Evaluation, Label, held_out_summary
+from keras_bam.results import Evaluation, Label, held_out_summary
 from keras_bam.text.feed import Feed, encode, warn_of_cuts
 from keras_bam.training import batching, distribution, schedule
 from keras_bam.training.backup import Backup
@@ -152,6 +152,7 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         if is_own_optimizer and not self._schedule.keeps_optimizer:
             self.optimizer, self.train_function, self.compiled = None, None, False
 
+        self._summarise(tokens, class_numbers(training.labels, classes))
         self.held_out = self._calibrate(validation, held_out_feed)
         tell(held_out_summary(self.held_out))
         if validation and validation_data is None and validation_split is None:
@@ -183,6 +184,9 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
 
     def _count(self, ids: list[np.ndarray], votes: np.ndarray) -> None:
         """Adds each text's `votes` to what the network knows by counting, if anything."""
+
+    def _summarise(self, ids: list[np.ndarray], truth: np.ndarray) -> None:
+        """Keeps what is worth knowing of the training texts, if anything."""
 
     def _split(
         self, examples: Examples, classes: list[Label], share: float | None, given: Any
@@ -246,17 +250,15 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         rows = rows[usable[rows]]
         if not len(rows):
             return None
-        probabilities, numbers = self.scorer(feed, self._ledger.votes_of(validation.prints))
-        probabilities, numbers, weights = (
-            probabilities[rows],
-            numbers[rows],
-            validation.weights[rows],
-        )
+        answers = self.scorer(feed, self._ledger.votes_of(validation.prints)).take(rows)
+        probabilities, weights = answers.probabilities, validation.weights[rows]
         truth = class_numbers(validation.labels, self.classes)[rows]
         sharpness = fit_sharpness(probabilities, truth, weights)
         self._wiring.verdict.sharpness.assign(sharpness)
-        probabilities[numbers >= 0] = sharpen(probabilities[numbers >= 0], sharpness)
-        return Evaluation.measure(Answers(self.classes, probabilities, numbers), truth, weights)
+        probabilities[answers.numbers >= 0] = sharpen(
+            probabilities[answers.numbers >= 0], sharpness
+        )
+        return Evaluation.measure(answers, truth, weights)
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import keras
 import numpy as np
@@ -14,14 +14,19 @@ import tensorflow as tf
 
 from keras_bam.data.classes import class_numbers
 from keras_bam.data.inputs import as_examples
+from keras_bam.data.splits import input_prints
+from keras_bam.explain.explanation import Explanations, Findings
 from keras_bam.models import saving
 from keras_bam.models.scorer import Scorer
 from keras_bam.networks.protocol import Network
-from keras_bam.results import Answers, Evaluation, Label, Prediction
-from keras_bam.text.feed import GraphTokenizer
+from keras_bam.results import Answers, Evaluation, Label, Prediction, Topic
+from keras_bam.text.feed import Feed, GraphTokenizer
 from keras_bam.text.task import Task
 from keras_bam.training import batching, distribution
 from keras_bam.training.ledger import Ledger
+
+if TYPE_CHECKING:
+    from keras_bam.report import Report
 
 
 class TextPredictor(keras.Model):
@@ -32,9 +37,11 @@ class TextPredictor(keras.Model):
         tokenizer: Its tokenizer, of graph ops.
         network: The functional model from padded ids to probabilities.
         scorer: Those two, joined.
+        report_rows: How many texts it explains for the table of a report.
         held_out: How the last `fit` did on its held-out rows, if there were any.
     """
 
+    report_rows: int
     _ledger: Ledger
     _is_compressible = True
 
@@ -68,7 +75,49 @@ class TextPredictor(keras.Model):
     def answer(self, texts: Any) -> Answers:
         """Returns what `classify` does as arrays, which is faster for many texts."""
         self._require_fitted()
-        return Answers(self.task.classes, *self.scorer(self.task.feed(self.task.read(texts))))
+        return self.scorer(self.task.feed(self.task.read(texts)))
+
+    def answer_unlearnt(self, texts: Any) -> tuple[np.ndarray, Answers]:
+        """Returns the places of the rows that can test the model, and its answers for them.
+
+        Those are the rows that it was not trained on. One that it has only counted is answered
+        as if it had not.
+        """
+        self._require_fitted()
+        inputs = self.task.read(texts)
+        prints = input_prints(inputs)
+        rows = np.flatnonzero(~self._ledger.trained_on(prints))
+        feed = self.task.feed({role: [column[i] for i in rows] for role, column in inputs.items()})
+        return rows, self.scorer(feed, self._ledger.votes_of(prints[rows]))
+
+    def explain(self, texts: Any) -> Explanations:
+        """Returns, for each text, its answer and what each of its words did for it."""
+        self._require_fitted()
+        inputs = self.task.read(texts)
+        return Explanations(inputs, self._find(self.task.feed(inputs)))
+
+    def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
+        """Returns the topics, of which only a BAM has any."""
+        return []
+
+    def report(self, texts: Any, labels: Any = None, **options: Any) -> "Report":
+        """Returns a page about many reviews, to `save` or to show in a notebook.
+
+        Args:
+            texts: The reviews.
+            labels: Their true labels, `None` where unknown, to check the model against.
+            **options: Any of `keras_bam.report.ReportOptions`.
+        """
+        from keras_bam.report import Report, ReportOptions
+
+        self._require_fitted()
+        return Report(self, self.task.read(texts), labels, ReportOptions(**options))
+
+    @property
+    def training_rows(self) -> dict[Label, int]:
+        """About how many distinct rows of each class it has learnt from."""
+        counts = self._wiring.verdict.shares.numpy() * len(self._ledger.prints)
+        return dict(zip(self.classes, map(round, counts.tolist()), strict=True))
 
     def evaluate(
         self,
@@ -83,8 +132,7 @@ class TextPredictor(keras.Model):
     ) -> Any:
         """Scores labelled texts, given as to `fit`.
 
-        With `skip_learnt`, the rows that the model was trained on are not scored, and those
-        that it only counted are scored as if it had not.
+        With `skip_learnt`, only the rows of `answer_unlearnt` are scored.
 
         Returns:
             An `Evaluation`; or, with `return_dict`, its figures as a dict.
@@ -95,19 +143,18 @@ class TextPredictor(keras.Model):
             raise TypeError(f"`evaluate` takes no argument {next(iter(kwargs))!r}.")
         self._require_fitted()
         examples = as_examples(x, y, sample_weight, roles=self.task.roles)
-        scored = examples
+        truth, rows = class_numbers(examples.labels, self.classes), np.arange(len(examples))
         if skip_learnt:
-            scored = examples.take(np.flatnonzero(~self._ledger.trained_on(examples.prints)))
-            if not scored.weights.any():
-                raise ValueError(
-                    f"The model was trained on all {len(examples):,} of these rows, so they cannot "
-                    "test it. Use other rows, or score them all the same with --all-rows."
-                )
-        votes = self._ledger.votes_of(scored.prints) if skip_learnt else None
-        answers = Answers(self.classes, *self.scorer(self.task.feed(scored.inputs), votes))
-        truth = class_numbers(scored.labels, self.classes)
-        evaluation = Evaluation.measure(answers, truth, scored.weights)
-        evaluation = dataclasses.replace(evaluation, skipped=len(examples) - len(scored))
+            rows, answers = self.answer_unlearnt(examples.inputs)
+        else:
+            answers = self.answer(examples.inputs)
+        if not examples.weights[rows].any():
+            raise ValueError(
+                f"The model was trained on all {len(examples):,} of these rows, so they cannot "
+                "test it. Use other rows, or score them all the same with --all-rows."
+            )
+        evaluation = Evaluation.measure(answers, truth[rows], examples.weights[rows])
+        evaluation = dataclasses.replace(evaluation, skipped=len(examples) - len(rows))
         return evaluation.as_dict() if return_dict else evaluation
 
     def save(self, filepath: str | os.PathLike[str], overwrite: bool = True) -> None:
@@ -180,11 +227,15 @@ class TextPredictor(keras.Model):
         """Reverses `save_own_variables`."""
         self._ledger = Ledger(**{name: store[name][...] for name in vars(self._ledger)})
 
+    def _find(self, feed: Feed) -> Findings:
+        """Explains rows."""
+        raise NotImplementedError
+
     def _attach(self, task: Task, tokenizer: GraphTokenizer, wiring: Network) -> None:
         self.task = task
         self.tokenizer = tokenizer
         self.network = wiring.predictor
-        self.scorer = Scorer(tokenizer, wiring)
+        self.scorer = Scorer(tokenizer, wiring, task.classes)
         self._wiring = wiring
         self._ledger = Ledger.empty(len(task.classes))
         self.build()

@@ -1,25 +1,24 @@
 """Raw text in, probabilities out, on every core."""
 
 import functools
-import os
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 
 import numpy as np
 import tensorflow as tf
 
 from keras_bam.networks.protocol import Network
-from keras_bam.text.feed import Feed, GraphTokenizer, as_tensors, chunks, specs, warn_of_cuts
+from keras_bam.results import Answers, Label
+from keras_bam.text.feed import Feed, GraphTokenizer, as_tensors, map_chunks, specs, warn_of_cuts
 from keras_bam.training.batching import map_by_length
-
-_THREADS = min(os.cpu_count() or 1, 8)
-# TensorFlow's string ops use one core each, but release Python's lock.
-_POOL = ThreadPoolExecutor(_THREADS)
 
 
 class Scorer:
     """Joins a tokenizer and a network into one graph."""
 
-    def __init__(self, tokenizer: GraphTokenizer, network: Network) -> None:
+    def __init__(
+        self, tokenizer: GraphTokenizer, network: Network, classes: Sequence[Label]
+    ) -> None:
+        self._classes = classes
         self._tokenizer = tokenizer
         self._network = network
         self._shape = network.predictor.output_shape
@@ -32,31 +31,26 @@ class Scorer:
         probabilities = map_by_length(
             self._network, self._shape[1], self._network.prediction_tokens, ids, *own_votes
         )
-        probabilities = tf.ensure_shape(probabilities, self._shape)
         return probabilities, ids.row_lengths()
 
-    def __call__(
-        self, feed: Feed, own_votes: np.ndarray | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Returns each text's probabilities, and its class number: -1 with no known token.
+    def __call__(self, feed: Feed, own_votes: np.ndarray | None = None) -> Answers:
+        """Answers any number of rows.
 
         Args:
             feed: The tokenizer's inputs.
             own_votes: What each text added to the network's counts, to be left out of them.
         """
-        if not feed["text"]:
-            return np.zeros((0, self._shape[1]), np.float32), np.zeros(0, np.int64)
         graph = self._graph if own_votes is None else self._graph_with_votes
 
         def run(rows: slice) -> list[np.ndarray]:
             votes = [] if own_votes is None else [tf.constant(own_votes[rows])]
             return [result.numpy() for result in graph(as_tensors(feed, rows), *votes)]
 
-        parts = chunks(feed["text"], _THREADS)
-        results = [run(parts[0])] if len(parts) == 1 else list(_POOL.map(run, parts))
-        probabilities, lengths = map(np.concatenate, zip(*results, strict=True))
+        probabilities, lengths = map(
+            np.concatenate, zip(*map_chunks(run, feed["text"]), strict=True)
+        )
         warn_of_cuts(self._tokenizer, lengths)
-        return probabilities, np.where(lengths > 0, probabilities.argmax(axis=1), -1)
+        return Answers.from_probabilities(self._classes, probabilities, lengths)
 
     @functools.cached_property
     def _graph(self) -> tf.types.experimental.ConcreteFunction:

@@ -8,7 +8,7 @@ from keras import ops
 
 from keras_bam.layers import NTMEncoder, SentimentPriorAttention, TopicWordAttention
 from keras_bam.layers.types import Tensor
-from keras_bam.networks.evidence import NgramEvidence
+from keras_bam.networks.evidence import LENGTH_OFFSET, NgramEvidence
 from keras_bam.networks.lookup import Lookup
 from keras_bam.networks.verdict import Verdict
 from keras_bam.options import BamOptions
@@ -67,9 +67,12 @@ class BamNetwork:
 
         ids = keras.Input((None,), dtype="int32", name="ids")
         own_votes = keras.Input((sizes.classes,), name="own_votes")
-        self.predictor = self.learner = keras.Model(ids, self._wire(ids), name="bam_network")
+        probabilities = self._wire(ids)["probabilities"]
+        self.predictor = self.learner = keras.Model(ids, probabilities, name="bam_network")
         if self.evidence:
-            self.learner = keras.Model([ids, own_votes], self._wire(ids, own_votes))
+            self.learner = keras.Model(
+                [ids, own_votes], self._wire(ids, own_votes)["probabilities"]
+            )
             # Untrained, the network is a cautious naive Bayes, and not a coin.
             self.evidence_sum.kernel.assign(_NAIVE_BAYES_START * self.evidence.sum_of_ratios())
 
@@ -81,29 +84,53 @@ class BamNetwork:
             return self.predictor(ids, training=training)
         return self.learner([ids, own_votes], training=training)
 
-    def _wire(self, ids: Tensor, own_votes: Tensor | None = None) -> Tensor:
-        mask = ops.greater(ids, 0)
-        present = ops.expand_dims(ops.cast(mask, "float32"), -1)
+    def probe(self) -> keras.Model:
+        """Returns the predictor with a gate on each token, and with what goes on inside it.
+
+        It maps `[ids, gates]` to `probabilities`, `logits` and `attention` (β); and, with a
+        topic model, `topics` (θ) and `word_topics` (α). At 1 a gate changes nothing, and at 0
+        its token is all but gone.
+        """
+        ids, gates = keras.Input((None,), dtype="int32"), keras.Input((None,))
+        return keras.Model([ids, gates], self._wire(ids, gates=gates))
+
+    def topic_reader(self) -> keras.Model:
+        """Returns a model from ids to θ, which is zero for a text with no word of any topic."""
+        assert self.topic_model
+        ids = keras.Input((None,), dtype="int32")
+        words = self.topic_word_ids(ids)
+        has_words = ops.cast(ops.max(words, axis=1, keepdims=True) > 0, "float32")
+        return keras.Model(ids, self.topic_model(words)[0] * has_words)
+
+    def _wire(
+        self, ids: Tensor, own_votes: Tensor | None = None, gates: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        mask, seen = ops.greater(ids, 0), {}
+        present = ops.cast(mask, "float32") if gates is None else ops.where(mask, gates, 0)
+        present = ops.expand_dims(present, -1)
         length = ops.sum(present, axis=1)
 
         states = self.dropout(self.embedding(ids) * _VECTOR_PACE)
         if self.topic_model:
-            topic_mixture, topic_vectors = self.topic_model(self.topic_word_ids(ids))
-            states, _ = self.topic_attention(states, topic_mixture, topic_vectors)
+            seen["topics"], vectors = self.topic_model(self.topic_word_ids(ids), counts=gates)
+            states, seen["word_topics"] = self.topic_attention(states, seen["topics"], vectors)
         if self.evidence:
-            evidence = self.evidence(ids, own_votes=own_votes)
+            evidence = self.evidence(ids, own_votes=own_votes, gates=gates)
             states = ops.concatenate([states, evidence], axis=-1)
         if self.context:
             # Padding is zeroed, so that a last word has the same neighbour in any batch.
             states = self.context(states * present)
-        pooled, _ = self.attention(states, mask=mask)
+        pooled, seen["attention"] = self.attention(states, mask=mask)
+        if gates is not None:
+            weights = ops.expand_dims(seen["attention"] * gates, 1)
+            pooled = ops.matmul(weights, states)[:, 0] / (ops.sum(weights, axis=-1) + 1e-12)
 
         logits = self.classifier(self.hidden(pooled))
         if self.evidence:
             # Attention averages, and so cannot tell one clue from ten. A sum can.
-            total = ops.sum(evidence * present, axis=1) * ops.rsqrt(length + 5)
+            total = ops.sum(evidence * present, axis=1) * ops.rsqrt(length + LENGTH_OFFSET)
             logits += self.evidence_sum(_EVIDENCE_PACE * total)
-        return self.verdict(logits, length > 0)
+        return seen | {"logits": logits, "probabilities": self.verdict(logits, length > 0)}
 
     def set_word_vectors(self, vectors: np.ndarray) -> None:
         """Starts the embedding from vectors of unit variance."""

@@ -37,17 +37,26 @@ class BdptNetwork:
         self.classifier = keras.layers.Dense(classes, kernel_initializer=start, name="classifier")
         self.verdict = Verdict(name="verdict")
         ids = keras.Input((None, CHANNELS), dtype="int32", name="ids")
-        self.predictor = keras.Model(ids, self._wire(ids), name="bdpt_network")
+        probabilities, attention = self._wire(ids)
+        self.predictor = keras.Model(ids, probabilities, name="bdpt_network")
+        self._attender = keras.Model(ids, (probabilities, ops.expand_dims(attention, -1)))
 
     def __call__(
         self, ids: Tensor, own_votes: Tensor | None = None, training: bool = False
     ) -> Tensor:
         """Runs the predictor. It counts nothing, so `own_votes` makes no difference."""
         with self.bert.computing_in(self.dtypes[training]):
-            # Padding may run past the last position.
-            return self.predictor(ids[:, : self.bert.embeddings.max_length], training=training)
+            return self.predictor(self._within_positions(ids), training=training)
 
-    def _wire(self, ids: Tensor) -> Tensor:
+    def attend(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns probabilities, and each token's weight in its block, or else in the aspect."""
+        return self._attender(self._within_positions(ids))
+
+    def _within_positions(self, ids: Tensor) -> Tensor:
+        """Cuts off padding that runs past the last position."""
+        return ids[:, : self.bert.embeddings.max_length]
+
+    def _wire(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         token_ids, segments, is_aspect, block_ids, distances = (
             ids[:, :, channel] for channel in range(CHANNELS)
         )
@@ -55,10 +64,12 @@ class BdptNetwork:
         states = self.bert(token_ids, ops.maximum(segments - 1, 0), mask)
 
         parts = [self.bert.pooler(states[:, 0])] if self.options.sentence_pooling else []
+        attention = ops.cast(is_aspect, "float32") * float(self.options.aspect_pooling)
+        attention /= ops.maximum(ops.sum(attention, axis=1, keepdims=True), 1)
         if self.options.aspect_pooling and self.has_aspects:
-            weights = ops.expand_dims(ops.cast(is_aspect, "float32"), -1)
-            parts.append(ops.sum(states * weights, 1) / ops.maximum(ops.sum(weights, 1), 1))
+            parts.append(ops.sum(states * ops.expand_dims(attention, -1), axis=1))
         if self.blocks:
-            parts.append(self.blocks(states, block_ids, distances)[0])
+            blocks, attention = self.blocks(states, block_ids, distances)
+            parts.append(blocks)
         logits = self.classifier(self.dropout(ops.concatenate(parts, axis=-1)))
-        return self.verdict(logits, mask[:, :1])
+        return self.verdict(logits, mask[:, :1]), attention

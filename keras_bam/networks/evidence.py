@@ -9,6 +9,9 @@ from keras import ops
 
 from keras_bam.layers.types import Shape, Tensor
 
+LENGTH_OFFSET = 5
+"""A word weighs one over the root of its text's length, plus this."""
+
 # Every feature starts as if this many texts had it, split as the classes are.
 _PSEUDO_COUNT = 2.0
 # These bring log ratios and log counts to about the size of a word vector's entries.
@@ -38,6 +41,7 @@ class NgramEvidence(keras.layers.Layer):
         ids: Integers of shape `(batch, length)`.
         own_votes: What each text added to the counts, of shape `(batch, classes)`.
             Without it, the evidence is read from tables made beforehand.
+        gates: Of shape `(batch, length)`. Each scales the pair that its word begins.
 
     Returns:
         Evidence of shape `(batch, length, 3 * classes + 2)`; or of width 5 for two
@@ -77,7 +81,9 @@ class NgramEvidence(keras.layers.Layer):
         self.word_table = table("word_table", words, 2 * self._ratios + 1)
         self.pair_table = table("pair_table", pairs, self._ratios + 1)
 
-    def call(self, ids: Tensor, own_votes: Tensor | None = None) -> Tensor:
+    def call(
+        self, ids: Tensor, own_votes: Tensor | None = None, gates: Tensor | None = None
+    ) -> Tensor:
         pairs = self._pairs(ids)
         if own_votes is None:
             of_words = ops.take(self.word_table, ids, axis=0)
@@ -86,6 +92,10 @@ class NgramEvidence(keras.layers.Layer):
             own_votes = ops.expand_dims(own_votes, 1)
             of_words = self._word_evidence(ids, own_votes)
             of_pairs = self._evidence(self.counts[2], pairs, own_votes)
+        if gates is not None:
+            of_pairs *= ops.expand_dims(
+                ops.pad(gates, [[0, 0], [1, 0]], constant_values=1)[:, :-1], -1
+            )
         return ops.concatenate([of_words, of_pairs], axis=-1)
 
     def features(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:

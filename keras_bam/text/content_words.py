@@ -10,7 +10,7 @@ from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
 
 # jieba's tags for nouns, verbs, adjectives, places, idioms and abbreviations.
 _CONTENT_TAGS = tuple("nvasilj")
-_STOP_WORDS = ENGLISH_STOP_WORDS | set(
+STOP_WORDS = ENGLISH_STOP_WORDS | set(
     """
     aint arent came come comes coming did didnt does doesnt doing dont getting gets going goes
     got hadnt havent hes isnt ive just know let lets like lot lrb make makes making maybe quite
@@ -37,5 +37,5 @@ def content_words(vocabulary: Vocabulary) -> list[int]:
     return [
         index
         for index, token in enumerate(vocabulary.tokens)
-        if is_content(token) and token not in _STOP_WORDS
+        if is_content(token) and token not in STOP_WORDS
     ]

@@ -2,9 +2,11 @@
 
 import itertools
 import math
+import os
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any, Protocol, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -17,6 +19,11 @@ Feed: TypeAlias = Mapping[str, Sequence[Any]]
 INTEGER_INPUTS = ("start", "end")
 
 _LEAST_CHUNK, _MOST_CHUNK = 2**15, 2**20  # In characters.
+_THREADS = min(os.cpu_count() or 1, 8)
+# TensorFlow's string ops use one core each, but release Python's lock.
+_POOL = ThreadPoolExecutor(_THREADS)
+
+_Result = TypeVar("_Result")
 
 
 class GraphTokenizer(Protocol):
@@ -57,6 +64,12 @@ def chunks(texts: Sequence[str], workers: int = 1) -> list[slice]:
     return [slice(start, end) for start, end in itertools.pairwise([*starts, len(texts)])]
 
 
+def map_chunks(function: Callable[[slice], _Result], texts: Sequence[str]) -> list[_Result]:
+    """Runs `function` on each chunk of `texts`, on every core; once, if there are no texts."""
+    parts = chunks(texts, _THREADS) or [slice(0, 0)]
+    return [function(parts[0])] if len(parts) == 1 else list(_POOL.map(function, parts))
+
+
 def as_bytes(texts: Sequence[str]) -> list[bytes]:
     """Returns `texts` in UTF-8."""
     try:
@@ -92,6 +105,24 @@ def warn_of_cuts(tokenizer: GraphTokenizer, lengths: Sequence[int] | np.ndarray)
             "longer one it reads the end, and the part around the aspect or else the start.",
             stacklevel=2,
         )
+
+
+def places_in(rows: tf.RaggedTensor) -> tf.Tensor:
+    """Returns each value's place in its row."""
+    return tf.cast(tf.ragged.range(rows.row_lengths()).values, tf.int32)
+
+
+def matched_spans(
+    matcher: Any, codes: tf.RaggedTensor
+) -> tuple[tf.RaggedTensor, tf.Tensor, tf.Tensor]:
+    """Tokenises code points. Returns the ids, and each one's first and last of `codes.values`."""
+    ids, starts, ends = matcher.tokenize_with_offsets(tf.strings.unicode_encode(codes, "UTF-8"))
+    # The matcher counts bytes.
+    sizes = 1 + sum(tf.cast(codes.values >= limit, tf.int64) for limit in (0x80, 0x800, 0x10000))
+    first_bytes = tf.pad(tf.cumsum(sizes), [[1, 0]])
+    row_starts = tf.gather(tf.gather(first_bytes, codes.row_starts()), ids.value_rowids())
+    first, after = (tf.searchsorted(first_bytes, row_starts + at.values) for at in (starts, ends))
+    return ids, first, after - 1
 
 
 def keep(rows: tf.RaggedTensor, wanted: tf.Tensor) -> tf.RaggedTensor:

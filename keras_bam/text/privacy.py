@@ -2,7 +2,7 @@
 
 import re
 
-from keras_bam.text.characters import HAN, fold
+from keras_bam.text.characters import HAN, fold, folding_table
 
 # Chinese runs straight into an address, with no space between.
 _ALPHANUMERIC = rf"[^\W{HAN}]"
@@ -30,3 +30,18 @@ def redact(text: str) -> str:
     'call   or  !'
     """
     return _DETAILS.sub(" ", fold(text))
+
+
+def mask(text: str) -> str:
+    """Puts a dot in the place of each character of those details, and changes nothing else.
+
+    >>> mask("Call １３８-0013-8000, or LI@example.com!")
+    'Call •••••••••••••, or ••••••••••••••!'
+    """
+    table = folding_table()
+    places = [place for place, character in enumerate(text) if table.get(ord(character), character)]
+    characters = list(text)
+    for match in _DETAILS.finditer(fold(text)):
+        start, end = places[match.start()], places[match.end() - 1] + 1
+        characters[start:end] = "•" * (end - start)
+    return "".join(characters)

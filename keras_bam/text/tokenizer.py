@@ -7,13 +7,13 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
-from keras_bam.text.feed import encode, keep
+from keras_bam.text.feed import encode, keep, matched_spans, places_in
 from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
 
 # A text is rewritten in a private alphabet of symbols before it is matched. A letter
 # has four symbols, which say whether it begins and whether it ends its word. So the
 # word "not" cannot match inside "notable", and spaces are no longer needed.
-_DROPPED, _SPACE = 0, 1
+_DROPPED, _SPACE = 0, -1
 _BEGINS, _ENDS = 1, 2
 _FIRST_LETTER = 32  # tensorflow-text keeps U+0011 for a dummy token of its own.
 # The matcher wants a token for what it cannot match. Here nothing is left unmatched.
@@ -56,13 +56,37 @@ class Tokenizer:
 
     def __call__(self, text: tf.Tensor) -> tf.RaggedTensor:
         """Maps strings of shape `(batch,)` to ids of shape `(batch, None)`."""
-        codes = tf.strings.unicode_decode(text, "UTF-8")
-        last = self._symbols.shape[0] - 1
-        symbols = codes.with_values(tf.gather(self._symbols, tf.minimum(codes.values, last)))
+        symbols = self._read(text)
         symbols = self._mark_words(keep(symbols, symbols.values != _DROPPED))
-        symbols = keep(symbols, symbols.values != _SPACE)
-        ids = self._matcher.tokenize(tf.strings.unicode_encode(symbols, "UTF-8"))
+        # Spaces are no code points, so they are passed over at no cost.
+        ids = self._matcher.tokenize(tf.strings.unicode_encode(symbols, "UTF-8", errors="ignore"))
         return keep(ids, ids.values < self._size)
+
+    def with_words(self, text: tf.Tensor) -> tuple[tf.RaggedTensor, tf.Tensor, tf.RaggedTensor]:
+        """Returns the ids; the number of each one's word; and each word's start and end.
+
+        The pieces of a run of letters are one word. Words are numbered through all the texts.
+        """
+        symbols = self._read(text)
+        places, is_read = places_in(symbols), symbols.values != _DROPPED
+        symbols = self._mark_words(keep(symbols, is_read))
+        places = tf.boolean_mask(tf.boolean_mask(places, is_read), symbols.values != _SPACE)
+        symbols = keep(symbols, symbols.values != _SPACE)
+        ids, first, last = matched_spans(self._matcher, symbols)
+
+        opening = tf.gather(symbols.values, first)
+        opens_word = (opening >= self._end_of_letters) | ((opening - _FIRST_LETTER) % 2 == _BEGINS)
+        closes_word = tf.roll(opens_word, -1, 0)
+        starts = tf.gather(places, tf.boolean_mask(first, opens_word))
+        ends = tf.gather(places, tf.boolean_mask(last, closes_word)) + 1
+        spans = keep(ids, opens_word).with_values(tf.stack([starts, ends], axis=1))
+
+        # A word of which no piece is known is not among the words.
+        is_known = ids.values < self._size
+        word = tf.boolean_mask(tf.cumsum(tf.cast(opens_word, tf.int32)) - 1, is_known)
+        is_kept = tf.math.unsorted_segment_sum(tf.ones_like(word), word, tf.size(starts)) > 0
+        numbers = tf.cumsum(tf.cast(is_kept, tf.int32)) - 1
+        return keep(ids, is_known), tf.gather(numbers, word), keep(spans, is_kept)
 
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Returns the ids of each of any number of Python strings."""
@@ -71,6 +95,10 @@ class Tokenizer:
     def tables(self) -> dict[str, Any]:
         """Returns all that a device needs to do the same, as JSON's types."""
         return {"kind": "longest_match", **self._vocabulary.get_config()}
+
+    def _read(self, text: tf.Tensor) -> tf.RaggedTensor:
+        codes, last = tf.strings.unicode_decode(text, "UTF-8"), self._symbols.shape[0] - 1
+        return codes.with_values(tf.gather(self._symbols, tf.minimum(codes.values, last)))
 
     def _mark_words(self, symbols: tf.RaggedTensor) -> tf.RaggedTensor:
         values, splits = symbols.values, symbols.row_splits

@@ -9,7 +9,7 @@ import tensorflow as tf
 import tensorflow_text
 
 from keras_bam.text import syntax as syntax_codes
-from keras_bam.text.feed import keep
+from keras_bam.text.feed import keep, matched_spans, places_in
 from keras_bam.text.plain.wordpiece import Tokenizer as PlainTokenizer
 from keras_bam.text.vocabulary import BertVocabulary
 
@@ -62,7 +62,7 @@ class WordPieceTokenizer:
         codes, nothing = _decode(text), tf.zeros_like(text, tf.int32)
         start, end = (nothing, nothing) if start is None else (start, end)
         if parent is None:
-            places = _places(codes)
+            places = places_in(codes)
             other = keep(codes, (places >= _spread(start, codes)) & (places < _spread(end, codes)))
         else:
             other = _decode(parent)
@@ -108,20 +108,10 @@ class WordPieceTokenizer:
         folded = tf.RaggedTensor.from_row_splits(
             tf.gather(self._folded, read.values), splits, validate=False
         )
-        ids, starts, ends = self._matcher.tokenize_with_offsets(
-            tf.strings.unicode_encode(folded, "UTF-8")
-        )
-        # The matcher counts the bytes of the folded text. Each is traced back to its character.
-        sizes = 1 + sum(tf.cast(folded.values >= n, tf.int64) for n in (0x80, 0x800, 0x10000))
-        first_bytes = tf.pad(tf.cumsum(sizes), [[1, 0]])
-        origins = tf.gather(_places(codes), read.value_rowids())
-        row_starts = _spread(tf.gather(first_bytes, splits[:-1]), ids)
-
-        def origin(byte: tf.Tensor) -> tf.Tensor:
-            return tf.gather(origins, tf.searchsorted(first_bytes, row_starts + byte, "right") - 1)
-
+        ids, first, last = matched_spans(self._matcher, folded)
+        origins = tf.gather(places_in(codes), read.value_rowids())
         numbers = tf.gather(self._numbers, ids.values)
-        columns = [numbers, origin(starts.values), origin(ends.values - 1) + 1]
+        columns = [numbers, tf.gather(origins, first), tf.gather(origins, last) + 1]
         return ids.with_values(tf.stack(columns, axis=1))
 
     def tables(self) -> dict[str, Any]:
@@ -132,11 +122,6 @@ class WordPieceTokenizer:
 
 def _decode(texts: tf.Tensor) -> tf.RaggedTensor:
     return tf.strings.unicode_decode(texts, "UTF-8")
-
-
-def _places(rows: tf.RaggedTensor) -> tf.Tensor:
-    """Returns each value's place in its row."""
-    return tf.cast(tf.ragged.range(rows.row_lengths()).values, tf.int32)
 
 
 def _spread(values: tf.Tensor, rows: tf.RaggedTensor) -> tf.Tensor:
@@ -155,7 +140,7 @@ def _marks_at(syntax: tf.RaggedTensor, pieces: tf.RaggedTensor) -> tf.Tensor:
 
 def _shorten(rows: tf.RaggedTensor, room: tf.Tensor, centre: tf.Tensor) -> tf.RaggedTensor:
     """Keeps the last quarter of `room`, and the rest around `centre`."""
-    lengths, places, tail = tf.cast(rows.row_lengths(), tf.int32), _places(rows), room // 4
+    lengths, places, tail = tf.cast(rows.row_lengths(), tf.int32), places_in(rows), room // 4
     first = tf.maximum(tf.minimum(centre - (room - tail) // 2, lengths - room), 0)
     is_near = (places >= _spread(first, rows)) & (places < _spread(first + room - tail, rows))
     return keep(rows, is_near | (places >= _spread(lengths - tail, rows)))

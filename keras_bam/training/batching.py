@@ -93,22 +93,64 @@ def map_by_length(
     ids: tf.RaggedTensor,
     *columns: tf.Tensor,
 ) -> tf.Tensor:
-    """Runs `function` on batches of about `max_tokens`, and restores the texts' order.
+    """Runs `function` on padded batches of about `max_tokens`, and restores the texts' order.
 
-    It must give `outputs` numbers for each text. After the ids, it gets the batch's rows of each
-    of `columns`. All this is made of graph ops, so it can be exported with the model.
+    It must give `outputs` numbers for each text. After the ids, it gets the batch's rows of
+    each of `columns`. All this is made of graph ops, so it can be exported with the model.
     """
+
+    def run(padded: tf.Tensor, rows: tf.Tensor) -> list[tf.Tensor]:
+        return [function(padded, *(tf.gather(column, rows) for column in columns))]
+
+    (results,), order = _by_length(run, [outputs], max_tokens, ids)
+    return tf.gather(results, tf.math.invert_permutation(order))
+
+
+def map_tokens_by_length(
+    function: Callable[[tf.Tensor], tuple[tf.Tensor, tf.Tensor]],
+    outputs: tuple[int, int],
+    max_tokens: int,
+    ids: tf.RaggedTensor,
+) -> tuple[tf.Tensor, tf.Tensor]:
+    """Does the same for a function that gives numbers for each text, and for each token.
+
+    The tokens' come back end to end, as in `ids.values`.
+    """
+    lengths = ids.row_lengths()
+
+    def run(padded: tf.Tensor, rows: tf.Tensor) -> list[tf.Tensor]:
+        of_texts, of_tokens = function(padded)
+        is_token = tf.sequence_mask(tf.gather(lengths, rows), tf.shape(of_tokens)[1])
+        return [of_texts, tf.boolean_mask(of_tokens, is_token)]
+
+    (of_texts, of_tokens), order = _by_length(run, outputs, max_tokens, ids)
+    places = tf.math.invert_permutation(order)
+    starts = tf.gather(tf.cumsum(tf.gather(lengths, order), exclusive=True), places)
+    tokens = tf.ragged.range(starts, starts + lengths).values
+    return tf.gather(of_texts, places), tf.gather(of_tokens, tokens)
+
+
+def _by_length(
+    function: Callable[[tf.Tensor, tf.Tensor], list[tf.Tensor]],
+    outputs: Sequence[int],
+    max_tokens: int,
+    ids: tf.RaggedTensor,
+) -> tuple[list[tf.Tensor], tf.Tensor]:
+    """Returns the function's results, from the longest text to the shortest, and that order."""
     lengths = tf.cast(ids.row_lengths(), tf.int32)
     lengths, order = tf.math.top_k(lengths, tf.size(lengths))
 
-    def step(start: tf.Tensor, results: tf.TensorArray) -> tuple[tf.Tensor, tf.TensorArray]:
+    def step(
+        start: tf.Tensor, arrays: list[tf.TensorArray]
+    ) -> tuple[tf.Tensor, list[tf.TensorArray]]:
         width = _round_up(lengths[start])
         end = start + tf.maximum(max_tokens // width, 1)
-        rows = order[start:end]
-        result = function(_pad(ids, rows, width), *(tf.gather(column, rows) for column in columns))
-        return end, results.write(results.size(), result)
+        results = function(_pad(ids, order[start:end], width), order[start:end])
+        return end, [a.write(a.size(), result) for a, result in zip(arrays, results, strict=True)]
 
-    results = tf.TensorArray(tf.float32, 0, dynamic_size=True, infer_shape=False)
-    results = results.write(0, tf.zeros([0, outputs]))  # So that no texts give no rows.
-    _, results = tf.while_loop(lambda start, _: start < tf.size(order), step, (0, results))
-    return tf.gather(results.concat(), tf.math.invert_permutation(order))
+    # Each starts with no rows, so that no texts still give a shape.
+    empty = tf.TensorArray(tf.float32, 0, dynamic_size=True, infer_shape=False)
+    arrays = [empty.write(0, tf.zeros([0, size])) for size in outputs]
+    _, arrays = tf.while_loop(lambda start, _: start < tf.size(order), step, (0, arrays))
+    pairs = zip(arrays, outputs, strict=True)
+    return [tf.ensure_shape(array.concat(), [None, size]) for array, size in pairs], order

@@ -5,6 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from keras_bam.networks.evidence import LENGTH_OFFSET
+
 
 @dataclasses.dataclass(frozen=True)
 class Ledger:
@@ -60,7 +62,7 @@ def cast_votes(
 ) -> np.ndarray:
     """Returns each row's weight in each class, which is 1 on average in its own class."""
     # Each word of a short text says more about its label than each word of a long one.
-    weights = weights / np.sqrt(lengths + 5)
+    weights = weights / np.sqrt(lengths + LENGTH_OFFSET)
     votes = np.zeros((len(truth), classes), np.float32)
     votes[np.arange(len(truth)), truth] = weights / (weights.mean() or 1)
     return votes

@@ -1,0 +1,43 @@
+"""Show which words decided each text's label."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+import keras_bam
+from keras_bam.cli import files
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds this command's arguments."""
+    files.add_model(parser)
+    add = parser.add_argument
+    add("texts", nargs="+", metavar="TEXT")
+    add("--aspect", metavar="TERM", help="for a model of aspects: the term, in each text")
+    add("--parent", metavar="TEXT", help="for a model of replies: what the texts reply to")
+    add("-o", "--output", type=Path, metavar="PAGE.html", help="write a page")
+    add("--json", action="store_true", help="print every word, as JSON Lines")
+
+
+def run(options: argparse.Namespace) -> None:
+    """Prints the explanations, or writes them as a page."""
+    if options.output:
+        files.check_output(options.output, [".html"], options.model)
+    model = keras_bam.load(options.model)
+    inputs = {"text": options.texts}
+    for role in ("aspect", "parent"):
+        if (given := getattr(options, role)) is not None:
+            inputs[role] = [given] * len(options.texts)
+        if (role in inputs) != (role in model.task.roles):
+            raise ValueError(f"This model {'takes no' if role in inputs else 'needs'} --{role}.")
+
+    explanations = model.explain(inputs)
+    if options.output:
+        explanations.save(options.output)
+    elif options.json:
+        print(*(json.dumps(one.as_dict(), ensure_ascii=False) for one in explanations), sep="\n")
+    else:
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        print(*(one.as_text(colour) for one in explanations), sep="\n\n")

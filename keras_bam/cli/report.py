@@ -1,0 +1,63 @@
+"""Write one page about a file of reviews: its complaints, its praise and its sentiment."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import keras_bam
+from keras_bam.cli import files
+
+if TYPE_CHECKING:
+    from keras_bam.data.rows import Rows
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds this command's arguments."""
+    files.add_model(parser)
+    files.add_data(parser, labelled=True)
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="R.html", help="where to write it")
+    add("--category-column", metavar="NAME", help="rank complaints within each of its values")
+    add("--date-column", metavar="NAME", help="default: one with a usual name; 'none' for none")
+    for side in ("negative", "positive"):
+        hint = f"the classes that are {side}, where their names do not say"
+        add(f"--{side}", nargs="+", action="extend", default=[], metavar="CLASS", help=hint)
+    add("--language", choices=["en", "zh"], help="of the page; default: that of the reviews")
+
+
+def run(options: argparse.Namespace) -> None:
+    """Writes the page."""
+    from keras_bam.data import names
+
+    files.check_output(options.output, [".html"], options.data)
+    rows = keras_bam.read(options.data, **files.read_options(options))
+    files.tell(rows)
+    usual = next((name for name in rows.columns if names.plain(name) in names.DATES), "none")
+    date_column = options.date_column or usual
+    dates = None if date_column == "none" else rows.column(date_column, "date")
+    categories = options.category_column and rows.column(options.category_column, "category")
+
+    model = keras_bam.load(options.model)
+    report = model.report(
+        rows.only(model.task.roles).inputs,
+        _labels(rows, model.classes, is_named=bool(options.label_column or options.label_map)),
+        categories=categories,
+        dates=dates,
+        negative=options.negative,
+        positive=options.positive,
+        language=options.language,
+        title=Path(rows.source).name,
+    )
+    report.save(options.output)
+    files.tell(f"Saved {options.output}")
+
+
+def _labels(rows: "Rows", classes: list[Any], is_named: bool) -> list[Any] | None:
+    """Returns the labels; or none, if a column that was not asked for has other classes."""
+    try:
+        return rows.with_classes(classes).labels
+    except ValueError as error:
+        if is_named:
+            raise
+        files.tell(f"The labels are not used. {error}")
+        return None

@@ -1,0 +1,76 @@
+"""How a model does on the rows of a file that have labels, and that it has not learnt from."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from keras_bam.data.classes import class_numbers
+from keras_bam.results import Evaluation, wilson_interval
+
+if TYPE_CHECKING:
+    from keras_bam.models.predictor import TextPredictor
+
+_BAND_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.97, 1)
+_CONFIDENT = 0.9
+_MISTAKES = 15
+
+
+@dataclasses.dataclass(frozen=True)
+class Band:
+    """The rows whose score is from `low` to `high`: their mean score, and how many are right."""
+
+    low: float
+    high: float
+    rows: int
+    score: float
+    accuracy: float
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The accuracy's 95% interval."""
+        return wilson_interval(self.accuracy, self.rows)
+
+
+@dataclasses.dataclass(frozen=True)
+class Checks:
+    """The evidence for trusting a model on one file.
+
+    Attributes:
+        evaluation: Its scores.
+        bands: Its calibration.
+        mistakes: The row, answer and score of its most confident mistakes.
+    """
+
+    evaluation: Evaluation
+    bands: list[Band]
+    mistakes: list[tuple[int, Any, float]]
+
+    @classmethod
+    def run(
+        cls, model: "TextPredictor", texts: Sequence[str], labels: Sequence[Any]
+    ) -> Self | None:
+        """Returns `None` if no row can test the model."""
+        labelled = [
+            row for row, label in enumerate(labels) if label is not None and texts[row].strip()
+        ]
+        places, answers = model.answer_unlearnt([texts[row] for row in labelled])
+        if not len(places):
+            return None
+        rows = np.array(labelled)[places]
+        truth = class_numbers([labels[row] for row in rows], model.classes)
+        evaluation = Evaluation.measure(answers, truth, np.ones(len(rows)))
+        evaluation = dataclasses.replace(evaluation, skipped=len(labelled) - len(rows))
+
+        scores, is_right, is_read = answers.scores, answers.numbers == truth, answers.numbers >= 0
+        numbers = np.digitize(scores, _BAND_EDGES[1:-1])
+        bands = [
+            Band(*_BAND_EDGES[n : n + 2], own.sum(), scores[own].mean(), is_right[own].mean())
+            for n in range(len(_BAND_EDGES) - 1)
+            if (own := (numbers == n) & is_read).any()
+        ]
+        wrong = np.flatnonzero(is_read & ~is_right & (scores >= _CONFIDENT))
+        worst = wrong[np.argsort(-scores[wrong])[:_MISTAKES]]
+        mistakes = [(rows[i], model.classes[answers.numbers[i]], scores[i]) for i in worst]
+        return cls(evaluation, bands, mistakes)
