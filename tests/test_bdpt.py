@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import spacy
+from scipy.special import logit
 
 import keras_bam
 from keras_bam.deploy.server import serving
@@ -126,7 +127,7 @@ def test_the_aspects_of_a_sentence_are_held_out_together(bert, monkeypatch):
             "2211110000222211111",
         ),
         ("en_core_web_sm", "I ate. We left", (0, 1), "SSPPP--SSSPPPP", "00111224443333"),
-        ("zh_core_web_sm", "我很喜欢这个手机", (6, 8), "SPPPOOOO", "22111100"),
+        ("zh_core_web_sm", "我很喜欢它的屏幕", (6, 8), "SPPPOOOO", "22111200"),
     ],
 )
 def test_blocks_and_distances_follow_the_tree(parser, text, span, blocks, distances):
@@ -242,6 +243,31 @@ def test_tflite_gives_the_same_labels(aspects, tmp_path):
     lines = rows.to_json(orient="records", lines=True).encode()
     done = subprocess.run(command, input=lines, capture_output=True, check=True)
     assert [json.loads(line)["label"] for line in done.stdout.splitlines()] == LABELS
+
+
+def test_a_word_s_contribution_is_the_fall_without_it(no_syntax):
+    text = "Seafood is bad but the wine was good."
+    (one,) = no_syntax.explain({"text": [text], "aspect": ["wine"]})
+    assert [text[w.start : w.end] for w in one.words] == [*text[:-1].split(), "."]
+    assert [word.attention for word in one.words] == [0] * 5 + [1] + [0] * 3
+    shorter = no_syntax.classify({"text": text.replace(" good", ""), "aspect": "wine"})[0]
+    fall = logit(one.score) - logit(shorter.probabilities[one.label])
+    close(one.words[-2].contribution, fall, 1e-2)
+
+
+@pytest.mark.filterwarnings("ignore:1 of the texts")
+def test_awkward_rows_are_explained_with_their_blocks(aspects):
+    rows = {"text": [*AWKWARD["text"], "a wine " * 200], "aspect": [*AWKWARD["aspect"], "wine"]}
+    explanations = aspects.explain(rows)
+    assert [one.label for one in explanations] == [r.label for r in aspects.classify(rows)]
+    assert [bool(one.words) for one in explanations] == [
+        one.label is not None for one in explanations
+    ]
+    assert bool(explanations[0].blocks) == bool(aspects.task.syntax)
+    for words in filter(None, explanations[0].blocks.values()):
+        close(sum(word.attention for word in words), 1)
+    assert len(aspects.explain({"text": [], "aspect": []})) == 0
+    assert "on service" in str(explanations)
 
 
 def test_the_network_is_a_plain_model_over_integers(no_syntax):

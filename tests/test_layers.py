@@ -173,7 +173,10 @@ def test_weighted_embeddings_follow_equation_1(learn):
         e = alpha * layer.token_table.numpy()[IDS[text, place]]
         e += beta * layer.segment_table.numpy()[segments[text, place]]
         e += gamma * layer.position_table.numpy()[place]
-        close(vectors[text, place], (e - e.mean()) / e.std() * layer.norm.gamma + layer.norm.beta)
+        close(
+            vectors[text, place],
+            (e - e.mean()) / e.std() * layer.norm.gamma.numpy() + layer.norm.beta.numpy(),
+        )
 
 
 def test_syntax_block_pooling_follows_equations_7_to_10():

@@ -1,3 +1,5 @@
+import itertools
+
 import keras
 import numpy as np
 import pandas as pd
@@ -100,7 +102,9 @@ def test_the_end_of_the_longest_text_is_read(model):
 
 def test_topics_are_the_themes(model):
     topics = model.topics()
-    assert [len(topic.words) for topic in topics] == [10] * 16
+    assert {len(topic.words) for topic in topics} == {10}
+    assert all(len({*a.words} & {*b.words}) < 5 for a, b in itertools.combinations(topics, 2))
+    assert sum(topic.share for topic in topics) == pytest.approx(1, abs=0.01)
     for theme in THEMES.values():
         assert any(topic.words[0] in theme for topic in topics)
     assert not {"the", "and", "were", "还有", ","} & {w for topic in topics for w in topic.words}

@@ -30,7 +30,7 @@ class Word:
         text: The word, as it was typed.
         start: Where it starts, in characters.
         end: Where it ends.
-        contribution: About how much the log-odds of the predicted class would fall without it.
+        contribution: About how much it adds to the log-odds of the predicted class.
         attention: Its weight in the pooling: over the text in BAM, and over its block in BDPT.
         topic: In BAM, the number of the topic that the word attends to most.
         topic_weight: Its attention to that topic.

@@ -1,8 +1,11 @@
 """BAM's contributions: how the answer moves as each word is faded out.
 
 The network has a gate on each token, through which goes all that the token brings: its vector,
-its evidence, the pairs that it is in, its place in the bag of words and in the attention. A
-word's contribution is the gradient of the predicted class's log-odds at its gates.
+its evidence, the pairs that it is in, and its place in the bag of words. A word's contribution is
+the gradient of the predicted class's log-odds at its gates.
+
+Attention lets the strongest words hide the others. So those keep their own gradients, and the
+others get theirs from a second pass, on the text without them.
 """
 
 import functools
@@ -17,6 +20,8 @@ from keras_bam.results import Answers, Label
 from keras_bam.text.feed import Feed, as_tensors, map_chunks
 from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.training.batching import map_tokens_by_length
+
+_STRONGEST_SHARE = 1 / 25
 
 
 class GradientExplainer:
@@ -72,18 +77,38 @@ class GradientExplainer:
         return function.get_concrete_function(text=tf.TensorSpec([None], tf.string))
 
     def _explain_batch(self, ids: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        gates = tf.ones_like(ids, tf.float32)
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(gates)
-            seen = self._probe([ids, gates])
-            logits = seen["logits"] * self._network.verdict.sharpness
-            chosen = tf.one_hot(tf.argmax(logits, axis=1), logits.shape[1])
-            rivals = tf.reduce_logsumexp(logits - 1e9 * chosen, axis=1)
-            log_odds = tf.reduce_sum(logits * chosen, axis=1) - rivals
-        of_tokens = [tape.gradient(log_odds, gates), seen["attention"], gates, gates]
-        of_texts = [seen["probabilities"]]
+        seen, first = self._gradients(ids)
+        is_token = ids > 0
+        counts = tf.cast(tf.math.count_nonzero(is_token, axis=1), tf.float32)
+        last = tf.cast(tf.math.ceil(tf.maximum(counts, 1) * _STRONGEST_SHARE), tf.int32) - 1
+        best, _ = tf.math.top_k(tf.where(is_token, first, -np.inf), tf.reduce_max(last) + 1)
+        stays = is_token & (first < tf.expand_dims(tf.gather(best, last, batch_dims=1), 1))
+
+        starts = tf.expand_dims(tf.range(tf.shape(ids)[0]) * tf.shape(ids)[1], 1)
+        moved_to = starts + tf.cumsum(tf.cast(stays, tf.int32), axis=1, exclusive=True)
+        rest = tf.math.unsorted_segment_sum(tf.where(stays, ids, 0), moved_to, tf.size(ids))
+        _, second = self._gradients(tf.reshape(rest, tf.shape(ids)), seen["logits"])
+        contributions = tf.where(stays, tf.gather(tf.reshape(second, [-1]), moved_to), first)
+
+        of_texts, of_tokens = [seen["probabilities"]], [contributions, seen["attention"]] * 2
         if "topics" in seen:
             of_texts.append(seen["topics"])
             alpha = seen["word_topics"]
             of_tokens[2:] = tf.cast(tf.argmax(alpha, -1), tf.float32), tf.reduce_max(alpha, -1)
         return tf.concat(of_texts, axis=1), tf.stack(of_tokens, axis=-1)
+
+    def _gradients(
+        self, ids: tf.Tensor, verdict: tf.Tensor | None = None
+    ) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
+        """Differentiates the log-odds of the class that leads in `verdict`, or else here."""
+        gates = tf.ones_like(ids, tf.float32)
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(gates)
+            seen = self._probe([ids, gates])
+            logits = seen["logits"] * self._network.verdict.sharpness
+            chosen = tf.one_hot(
+                tf.argmax(logits if verdict is None else verdict, 1), logits.shape[1]
+            )
+            rivals = tf.reduce_logsumexp(logits - 1e9 * chosen, axis=1)
+            log_odds = tf.reduce_sum(logits * chosen, axis=1) - rivals
+        return seen, tape.gradient(log_odds, gates)

@@ -53,7 +53,7 @@ class OcclusionExplainer:
         )
         self._classes = network.predictor.output_shape[1]
         spec = tf.RaggedTensorSpec([None, *network.predictor.input_shape[1:]], tf.int32, 1)
-        self._run = tf.function(self._run_graph, [spec], autograph=False)
+        self._run = tf.function(self._run_graph, autograph=False).get_concrete_function(spec)
 
     def __call__(self, feed: Feed, classes: list[Label]) -> Findings:
         """Explains any number of rows."""

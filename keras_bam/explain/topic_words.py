@@ -14,6 +14,7 @@ _MOST_SHARED = 4
 # Against a word's mean NPMI with those already chosen, which is seldom above 0.3.
 _WORTH_OF_LOG_WEIGHT = 0.03
 _COST_OF_REUSE = 0.15
+_DOUBTFUL_COUNT = 1.5
 
 
 def choose_words(weights: np.ndarray, bags: sparse.csr_array) -> dict[int, list[int]]:
@@ -43,9 +44,9 @@ def choose_words(weights: np.ndarray, bags: sparse.csr_array) -> dict[int, list[
 
 
 def npmi(bags: sparse.csr_array) -> np.ndarray:
-    """Returns how much each two words go together, from -1 to 1. Rare pairs are doubted."""
+    """Returns how much each two words go together, from -1 to 1. Rare pairs tend to -1."""
     texts = bags.shape[0] + 1
     pairs = (bags.T @ bags).toarray()
     alone = (pairs.diagonal() + 0.5) / texts
-    joint = np.maximum(pairs - 1, 0.1) / texts
-    return np.log(joint / np.outer(alone, alone)) / -np.log(joint)
+    joint, doubt = np.maximum(pairs, 0.5) / texts, np.exp(-pairs / _DOUBTFUL_COUNT)
+    return (1 - doubt) * np.log(joint / np.outer(alone, alone)) / -np.log(joint) - doubt

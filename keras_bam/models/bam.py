@@ -140,9 +140,8 @@ class BAM(TextClassifier):
     def _read_topics(self) -> Callable[[tf.RaggedTensor], tf.Tensor]:
         sizes = self.options.topics, self._wiring.prediction_tokens
         read = functools.partial(map_by_length, self._wiring.topic_reader(), *sizes)
-        return tf.function(
-            lambda ids: read(ids), [tf.RaggedTensorSpec([None, None], tf.int32)], autograph=False
-        )
+        function = tf.function(lambda ids: read(ids), autograph=False)
+        return function.get_concrete_function(tf.RaggedTensorSpec([None, None], tf.int32))
 
     def _summarise(self, ids: list[np.ndarray], truth: np.ndarray) -> None:
         if self._wiring.topic_model:

@@ -88,8 +88,8 @@ class BamNetwork:
         """Returns the predictor with a gate on each token, and with what goes on inside it.
 
         It maps `[ids, gates]` to `probabilities`, `logits` and `attention` (β); and, with a
-        topic model, `topics` (θ) and `word_topics` (α). At 1 a gate changes nothing, and at 0
-        its token is all but gone.
+        topic model, `topics` (θ) and `word_topics` (α). The gates must be 1, where they change
+        nothing: they are there to take gradients at.
         """
         ids, gates = keras.Input((None,), dtype="int32"), keras.Input((None,))
         return keras.Model([ids, gates], self._wire(ids, gates=gates))
@@ -106,8 +106,10 @@ class BamNetwork:
         self, ids: Tensor, own_votes: Tensor | None = None, gates: Tensor | None = None
     ) -> dict[str, Tensor]:
         mask, seen = ops.greater(ids, 0), {}
-        present = ops.cast(mask, "float32") if gates is None else ops.where(mask, gates, 0)
-        present = ops.expand_dims(present, -1)
+        present = heard = ops.expand_dims(ops.cast(mask, "float32"), -1)
+        if gates is not None:
+            # A word that goes is replaced, for its neighbours, by another: they lose about half.
+            heard, present = (present * ops.expand_dims(g, -1) for g in (ops.sqrt(gates), gates))
         length = ops.sum(present, axis=1)
 
         states = self.dropout(self.embedding(ids) * _VECTOR_PACE)
@@ -117,13 +119,9 @@ class BamNetwork:
         if self.evidence:
             evidence = self.evidence(ids, own_votes=own_votes, gates=gates)
             states = ops.concatenate([states, evidence], axis=-1)
-        if self.context:
-            # Padding is zeroed, so that a last word has the same neighbour in any batch.
-            states = self.context(states * present)
+        # Padding is zeroed, so that a last word has the same neighbour in any batch.
+        states = self.context(states * heard) if self.context else states * heard
         pooled, seen["attention"] = self.attention(states, mask=mask)
-        if gates is not None:
-            weights = ops.expand_dims(seen["attention"] * gates, 1)
-            pooled = ops.matmul(weights, states)[:, 0] / (ops.sum(weights, axis=-1) + 1e-12)
 
         logits = self.classifier(self.hidden(pooled))
         if self.evidence:

@@ -41,7 +41,8 @@ class NgramEvidence(keras.layers.Layer):
         ids: Integers of shape `(batch, length)`.
         own_votes: What each text added to the counts, of shape `(batch, classes)`.
             Without it, the evidence is read from tables made beforehand.
-        gates: Of shape `(batch, length)`. Each scales the pair that its word begins.
+        gates: Of shape `(batch, length)`. As a word fades, so does its half of each pair that
+            it is in, and its neighbours begin to form a pair.
 
     Returns:
         Evidence of shape `(batch, length, 3 * classes + 2)`; or of width 5 for two
@@ -93,9 +94,13 @@ class NgramEvidence(keras.layers.Layer):
             of_words = self._word_evidence(ids, own_votes)
             of_pairs = self._evidence(self.counts[2], pairs, own_votes)
         if gates is not None:
-            of_pairs *= ops.expand_dims(
+            # The caller scales this by the word's own gate, which leaves each word half the pair.
+            before = ops.expand_dims(
                 ops.pad(gates, [[0, 0], [1, 0]], constant_values=1)[:, :-1], -1
             )
+            across = ops.take(self.pair_table, self._pairs(ids, gap=2), axis=0)
+            of_pairs *= ops.sqrt(before / ops.expand_dims(gates, -1))
+            of_pairs += across * (1 - before) / 2
         return ops.concatenate([of_words, of_pairs], axis=-1)
 
     def features(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -121,10 +126,10 @@ class NgramEvidence(keras.layers.Layer):
         count = np.zeros((1, self.classes))
         return np.concatenate([ratio, ratio, count, ratio, count])
 
-    def _pairs(self, ids: Tensor) -> Tensor:
+    def _pairs(self, ids: Tensor, gap: int = 1) -> Tensor:
         # A random offset for the first word, plus the second's id: a hash that needs
         # neither 64-bit integers nor a remainder.
-        previous = ops.pad(ids, [[0, 0], [1, 0]])[:, :-1]
+        previous = ops.pad(ids, [[0, 0], [gap, 0]])[:, :-gap]
         return ops.take(self.pair_offsets, previous, axis=0) + ids
 
     def _word_evidence(self, ids: Tensor, own_votes: Tensor) -> Tensor:

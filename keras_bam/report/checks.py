@@ -1,6 +1,7 @@
 """How a model does on the rows of a file that have labels, and that it has not learnt from."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -66,8 +67,8 @@ class Checks:
         scores, is_right, is_read = answers.scores, answers.numbers == truth, answers.numbers >= 0
         numbers = np.digitize(scores, _BAND_EDGES[1:-1])
         bands = [
-            Band(*_BAND_EDGES[n : n + 2], own.sum(), scores[own].mean(), is_right[own].mean())
-            for n in range(len(_BAND_EDGES) - 1)
+            Band(low, high, own.sum(), scores[own].mean(), is_right[own].mean())
+            for n, (low, high) in enumerate(itertools.pairwise(_BAND_EDGES))
             if (own := (numbers == n) & is_read).any()
         ]
         wrong = np.flatnonzero(is_read & ~is_right & (scores >= _CONFIDENT))

@@ -5,6 +5,7 @@ import dataclasses
 import hashlib
 import html
 import os
+import random
 import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 
 _CATEGORIES = 30
 _LONGEST_NAME = 60
-_LONGEST_TEXT = 400
+_LONGEST_TEXT = 300
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,8 +111,9 @@ class Report:
         )
         self.categories = [Category(n, len(rows), *remarks.among(rows, n)) for n, rows in members]
 
-        size = min(model.report_rows, len(texts))
-        sample = np.sort(np.random.default_rng(0).choice(len(texts), size, replace=False)).tolist()
+        sample = list(range(len(texts)))
+        if len(texts) > model.report_rows:
+            sample = random.Random(0).sample(sample, model.report_rows)
         checks = Checks.run(model, texts, labels) if labels else None
         script = pages.source("search.js")
         self.html = pages.render(
@@ -144,7 +146,8 @@ class Report:
 
     def _repr_html_(self) -> str:
         page = html.escape(self.html)
-        return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="width:100%;height:40rem;border:0"></iframe>'
+        style = "width: 100%; height: 40rem; border: 0"
+        return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="{style}"></iframe>'
 
     def _group(self, name: str, rows: Sequence[int]) -> Group:
         return Group(name, np.bincount(self._sides[rows], minlength=len(Side)).tolist())

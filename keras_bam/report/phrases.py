@@ -79,7 +79,7 @@ def _classify(words: Sequence[str], rows: list[list[int]]) -> list[_Token]:
     degrees = {number for number, word in enumerate(words) if word in lists["degrees"]}
     uses = Counter(itertools.chain.from_iterable(rows))
     graded = Counter(b for row in rows for a, b in itertools.pairwise(row) if a in degrees)
-    qualities = lists["qualities"] | lists["faults"]
+    qualities = lists["measures"] | lists["merits"] | lists["faults"]
     qualities |= dict.fromkeys(lists["good"], GOOD) | dict.fromkeys(lists["bad"], BAD)
     fused = re.compile(
         f"(?:{'|'.join([*lists['degrees'], '好', '还', '真是'])})?(不|没)?(?:太|够)?(.+?)[了的]?"
@@ -112,7 +112,7 @@ def _classify(words: Sequence[str], rows: list[list[int]]) -> list[_Token]:
 def _phrases(tokens: list[_Token]) -> Iterator[tuple[Phrase, str]]:
     for place, token in enumerate(tokens):
         following = tokens[place + 1 : place + 3]
-        if token.kind is _Kind.QUALITY:
+        if token.kind is _Kind.QUALITY and not _is_fragment(tokens, place):
             start = place
             while start > max(place - _MOST_LINKS, 0) and tokens[start - 1].kind in (
                 _Kind.LINK,
@@ -125,14 +125,20 @@ def _phrases(tokens: list[_Token]) -> Iterator[tuple[Phrase, str]]:
             if not thing and start and tokens[start - 1].kind is _Kind.THING:
                 thing = tokens[start - 1]
             yield _phrase(thing, is_negated, token.name), _wording(thing, said)
-        elif token.text in lexicon()["lacks"] and following and following[0].kind is _Kind.THING:
-            if following[0].name and (
-                len(following) == 1 or following[1].kind is not _Kind.QUALITY
-            ):
-                yield (
-                    Phrase(following[0].name, False, LACKING),
-                    _wording(None, [token, following[0]]),
-                )
+        elif token.text in lexicon()["lacks"] and _is_bare_thing(following):
+            yield Phrase(following[0].name, False, LACKING), _wording(None, [token, following[0]])
+
+
+def _is_fragment(tokens: list[_Token], place: int) -> bool:
+    """Says whether a quality of one character is part of something else: 插卡, 小问题."""
+    before, after = tokens[place - 1 : place], tokens[place + 1 : place + 2]
+    is_bound = any(token.kind is _Kind.OTHER and token.text.isalnum() for token in before + after)
+    return len(tokens[place].text) == 1 and (is_bound or any(t.kind is _Kind.THING for t in after))
+
+
+def _is_bare_thing(tokens: list[_Token]) -> bool:
+    kinds = [token.kind for token in tokens]
+    return kinds[:1] == [_Kind.THING] and bool(tokens[0].name) and _Kind.QUALITY not in kinds
 
 
 def _described(quality: _Token, following: list[_Token]) -> _Token | None:

@@ -17,16 +17,18 @@ from keras_bam.text.characters import HAN
 from keras_bam.text.privacy import mask
 
 _BREAK = re.compile(
-    rf"[，。！？；!?;…~～\n\r、]+|[,.]+(?![\w@])|(?<=[{HAN}])(?:[,.]+| +(?=[{HAN}]{{3}}))"
+    # ASCII marks end a clause only where they cannot be inside an address or a number.
+    rf"[，。！？；…～\n\r、]+|[,.!?;~]+(?![!-~])|(?<=[{HAN}])(?:[,.!?;~]+| +(?=[{HAN}]{{3}}))"
     r"|但是|不过|可是|只是|而且|(?i: (?:but|although|though|however) )"
 )
 _LONGEST_CLAUSE = 200
 _SHOWN = 10
 _QUOTES = 2
-_QUOTED_LENGTH = {True: 45, False: 14}  # By whether it is ASCII.
+_QUOTED_LENGTH = {True: 45, False: 16}  # By whether it is ASCII.
 _LEAST_REVIEWS = 2
 _AGREEMENT = 0.6
 _PRODUCT_SHARE = 0.08
+_WORTH_OF_A_THING = 12
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Remark:
 class _Mentions:
     reviews: set[int] = dataclasses.field(default_factory=set)
     clauses: set[int] = dataclasses.field(default_factory=set)
-    wordings: Counter[str] = dataclasses.field(default_factory=Counter)
+    wordings: Counter[tuple[str, bool]] = dataclasses.field(default_factory=Counter)
 
 
 class Remarks:
@@ -80,32 +82,20 @@ class Remarks:
     def among(self, rows: Sequence[int], category: str = "") -> tuple[list[Remark], list[Remark]]:
         """Returns the commonest complaints and praise in the reviews at `rows`."""
         found = [
-            (row, c, *pair)
+            (row, clause, *pair)
             for row in rows
-            for c in self._clauses_of[row]
-            for pair in self._phrases[c]
+            for clause in self._clauses_of[row]
+            for pair in self._phrases[clause]
         ]
-        products = self._products(found, len(rows)) | {category.lower()}
+        counts = Counter(phrase for _, _, phrase, _ in found)
+        merged = _merge(counts, _products(counts, len(rows)) | {category.lower()})
         mentions: defaultdict[tuple[Phrase, int], _Mentions] = defaultdict(_Mentions)
         for row, clause, phrase, wording in found:
-            phrase = phrase._replace(thing="") if phrase.thing in products else phrase
-            own = mentions[phrase, self._sides[clause]]
+            own = mentions[merged[phrase], self._sides[clause]]
             own.reviews.add(row)
             own.clauses.add(clause)
-            own.wordings[wording] += 1
-        return self._ranked(dict(mentions), Side.NEGATIVE), self._ranked(
-            dict(mentions), Side.POSITIVE
-        )
-
-    def _products(self, found: list[tuple[int, int, Phrase, str]], reviews: int) -> set[str]:
-        """Returns the names of what is reviewed. 苹果很差 says no more than 很差."""
-        counts = Counter(phrase.thing for _, _, phrase, _ in found if phrase.thing)
-        least = max(_PRODUCT_SHARE * reviews, 20)
-        return {
-            t
-            for t, count in counts.most_common(3)
-            if count >= least and t not in lexicon()["things"]
-        }
+            own.wordings[wording, bool(phrase.thing)] += 1
+        return self._ranked(mentions, Side.NEGATIVE), self._ranked(mentions, Side.POSITIVE)
 
     def _ranked(self, mentions: dict[tuple[Phrase, int], _Mentions], side: Side) -> list[Remark]:
         def reviews(phrase: Phrase, side: int) -> int:
@@ -123,7 +113,9 @@ class Remarks:
         return [self._remark(mentions[phrase, side], side) for phrase in chosen]
 
     def _remark(self, mentions: _Mentions, side: Side) -> Remark:
-        wording = mentions.wordings.most_common(1)[0][0]
+        # A wording that names the thing is worth several that do not.
+        wordings = mentions.wordings
+        wording, _ = max(wordings, key=lambda key: wordings[key] * (1 + _WORTH_OF_A_THING * key[1]))
 
         def fitness(clause: int) -> float:
             text = self._clauses[clause]
@@ -134,20 +126,45 @@ class Remarks:
         return Remark(wording, len(mentions.reviews), [mask(self._clauses[c]) for c in best])
 
 
+def _products(counts: Counter[Phrase], reviews: int) -> set[str]:
+    """Returns the names of what is reviewed. 苹果很差 says no more than 很差."""
+    things: Counter[str] = Counter()
+    for phrase, count in counts.items():
+        things[phrase.thing] += count
+    common = (
+        thing for thing, count in things.items() if count >= max(_PRODUCT_SHARE * reviews, 20)
+    )
+    return set(common) - lexicon()["things"].keys()
+
+
+def _merge(counts: Counter[Phrase], products: set[str]) -> dict[Phrase, Phrase]:
+    """Says what each phrase counts as. A bare 太慢 goes with the thing that is mostly called slow."""
+    things: defaultdict[Phrase, Counter[str]] = defaultdict(Counter)
+    for phrase, count in counts.items():
+        if phrase.thing and phrase.quality not in (GOOD, BAD):
+            things[phrase._replace(thing="")]["" if phrase.thing in products else phrase.thing] += (
+                count
+            )
+    merged = {}
+    for phrase in counts:
+        merged[phrase] = bare = phrase._replace(thing="")
+        if phrase.thing and phrase.thing not in products:
+            merged[phrase] = phrase
+        elif not phrase.thing and phrase.quality not in lexicon()["measures"]:
+            for thing, count in things[bare].most_common(1):
+                if count >= max(things[bare].total() / 2, counts[bare] / _WORTH_OF_A_THING):
+                    merged[phrase] = bare._replace(thing=thing)
+    return merged
+
+
 def _can_be(phrase: Phrase, side: Side) -> bool:
     """Rules out bare verdicts, and what is on the other side whatever the model says."""
-    is_complaint, is_fault = side == Side.NEGATIVE, phrase.quality in lexicon()["faults"]
-    if phrase.quality in (GOOD, BAD, LACKING):
-        return bool(phrase.thing) and is_complaint != (phrase.quality == GOOD)
-    if is_fault and is_complaint == phrase.is_negated:
+    is_bad = phrase.quality in (BAD, LACKING) or phrase.quality in lexicon()["faults"]
+    is_good = phrase.quality == GOOD or phrase.quality in lexicon()["merits"]
+    if (is_bad or is_good) and (side == Side.NEGATIVE) != (is_bad != phrase.is_negated):
         return False
-    if phrase.quality in lexicon()["vague"] or phrase.quality == "problem":
-        return bool(phrase.thing)
-    is_listed = is_fault or phrase.quality in lexicon()["qualities"]
-    is_telling = is_fault or phrase.is_negated or len(phrase.quality) > 1
-    return bool(phrase.thing) or (
-        is_listed and is_telling and (is_fault or is_complaint == phrase.is_negated)
-    )
+    is_telling = (is_bad or is_good) and phrase.quality not in (GOOD, BAD, "问题", "problem")
+    return is_telling or bool(phrase.thing)
 
 
 def _repeats(phrase: Phrase, earlier: Phrase) -> bool:
