@@ -46,10 +46,10 @@ def measure(model: keras_bam.BAM, train: list[str], test: list[str]) -> list[str
     lda = LatentDirichletAllocation(count, random_state=0).fit(seen)
     methods = [[[places[word] for word in topic.words] for topic in model.topics()]]
     methods += [np.argsort(-peer.components_)[:, :10].tolist() for peer in (nmf, lda)]
-    return [
-        f"{coherence(t, seen):.3f} / {coherence(t, unseen):.3f} / {len(np.unique(t)) / np.size(t):.0%}"
-        for t in methods
+    cells = [
+        (coherence(t, seen), coherence(t, unseen), len(np.unique(t)) / np.size(t)) for t in methods
     ]
+    return ["{:.3f} / {:.3f} / {:.0%}".format(*cell) for cell in cells]
 
 
 def main() -> None:

@@ -34,9 +34,9 @@ def test_the_strongest_word_is_a_verdict_and_without_it_the_score_falls(model):
 
 
 def test_words_stand_where_they_were_typed(model):
-    text = "🦖 THE ＰＬＯＴ  was\u200b wonderfulish zz，房 間\ud83d非常乾淨"
+    text = "🦖 THE ＰＬＯＴ  were\u200b wonderfulish zz，房 間\ud83d非常乾淨"
     words = model.explain(text)[0].words
-    expected = ["THE", "ＰＬＯＴ", "was", "wonderfulish", "，", "房 間", "非常", "乾淨"]
+    expected = ["THE", "ＰＬＯＴ", "were", "wonderfulish", "，", "房 間", "非常", "乾淨"]
     assert [word.text for word in words] == [text[w.start : w.end] for w in words] == expected
     assert sum(word.attention for word in words) == pytest.approx(1)
 

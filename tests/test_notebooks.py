@@ -25,7 +25,8 @@ def test_it_runs_and_shows_its_result(name, shown, bert, tmp_path):
     notebook = nbformat.read(FOLDER / f"{name}.ipynb", 4)
     small = f"texts, labels = {reviews(100)}"
     if "aspects" in name:
-        small = f"backbone = {str(bert)!r}\ninputs, labels = test_inputs, test_labels = {aspect_rows(20)}"
+        small = f"backbone = {str(bert)!r}\n"
+        small += f"inputs, labels = test_inputs, test_labels = {aspect_rows(20)}"
     for cell in notebook.cells:
         for tag in cell.metadata.get("tags", []):
             cell.source = {"install": "", "parameters": small}[tag]

@@ -67,8 +67,9 @@ def find_phrases(clauses: Sequence[str]) -> list[list[tuple[Phrase, str]]]:
     details do not become words.
     """
     sample = clauses[:: sum(map(len, clauses)) // _CHARACTERS_SAMPLED + 1]
+    # Twice over, as a clause that stands once here may be in many reviews.
     known = [word for words in lexicon().values() for word in words]
-    vocabulary = discover_vocabulary(sample, _WORDS, known)
+    vocabulary = discover_vocabulary([*sample] * 2, _WORDS, known)
     rows = [ids.tolist() for ids in Tokenizer(vocabulary).encode(clauses)]
     tokens = _classify(vocabulary.tokens, rows)
     return [list(_phrases([tokens[number] for number in row])) for row in rows]

@@ -138,7 +138,7 @@ def _products(counts: Counter[Phrase], reviews: int) -> set[str]:
 
 
 def _merge(counts: Counter[Phrase], products: set[str]) -> dict[Phrase, Phrase]:
-    """Says what each phrase counts as. A bare 太慢 goes with the thing that is mostly called slow."""
+    """Says what each phrase counts as. A bare 太慢 goes with what is mostly called slow."""
     things: defaultdict[Phrase, Counter[str]] = defaultdict(Counter)
     for phrase, count in counts.items():
         if phrase.thing and phrase.quality not in (GOOD, BAD):
