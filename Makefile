@@ -1,26 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PARSERS := en_core_web_sm zh_core_web_sm
 
-.PHONY: install demo test lint benchmarks clean
+.PHONY: install demo test test-serving lint benchmarks speed clean
 
-install: .venv/has-demo .venv/has-test .venv/has-lint
+install: .venv/has-demo .venv/has-test .venv/has-lint .venv/parsers
 
 demo: .venv/has-demo
 	$(BIN)/python examples/demo.py
 
-test: .venv/has-test
-	$(BIN)/python -m pytest
+test: .venv/has-test .venv/parsers
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+
+# Adds the tests that need the pinned server's own TensorFlow, and tf-models-official.
+test-serving: .venv/has-test .venv/parsers .venv/server/ready
+	SERVER_PYTHON=$(CURDIR)/.venv/server/bin/python $(BIN)/python -m pytest \
+		tests/test_savedmodel.py tests/test_explain.py tests/test_bdpt.py tests/test_checkpoints.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Needs a C++ compiler for fastText, and the corpora: see docs/benchmarks.md.
-benchmarks: .venv/has-benchmarks
-	$(BIN)/python -m benchmarks.accuracy
-	$(BIN)/python -m benchmarks.topics
-	$(BIN)/python -m benchmarks.speed
+# These two need a C++ compiler for fastText, and the corpora: see docs/benchmarks.md.
+benchmarks: .venv/has-benchmarks .venv/parsers
+	$(BIN)/python -m benchmarks
+
+speed: .venv/has-benchmarks .venv/parsers
+	$(BIN)/python -m benchmarks speed serving files bdpt.speed
 
 clean:
 	rm -rf .venv build *.egg-info
@@ -32,4 +39,20 @@ $(BIN)/pip:
 # The package with one of its extras, at the pinned versions.
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	touch $@
+
+# spaCy's pipelines are not on PyPI. They come from conda-forge where micromamba is installed,
+# or else from spaCy's own downloads. With neither in reach, the tests that parse are skipped.
+.venv/parsers: | .venv/has-bdpt
+	if micromamba create --yes --quiet --no-deps --prefix $(CURDIR)/.venv/conda --channel conda-forge \
+		$(foreach name,$(PARSERS),spacy-model-$(name)=3.8.0) 2>/dev/null; then \
+		site=$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])') && \
+		find .venv/conda -name '*_core_web_sm*' ! -path '*/conda-meta/*' -prune -exec cp -R {} "$$site" \; && \
+		touch $@; \
+	elif $(foreach name,$(PARSERS),$(BIN)/python -m spacy download $(name) &&) true; then touch $@; \
+	else echo "spaCy's pipelines could not be installed." >&2; fi
+
+.venv/server/ready: | $(BIN)/pip
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet tensorflow==2.20.0 'tensorflow-text==2.20.*' tf-models-official==2.20.0 'setuptools<81'
 	touch $@

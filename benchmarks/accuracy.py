@@ -1,10 +1,6 @@
-"""Accuracy beside the linear peers, and macro-F1 where one class is rare.
-
-python -m benchmarks.accuracy [corpus ...]
-"""
+"""Accuracy beside the linear peers, and macro-F1 where one class is rare."""
 
 import functools
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -56,8 +52,9 @@ def compare(
         print(f"| {title} | {' | '.join(cells)} | {scores.mean():.2f} |", flush=True)
 
 
-def main(names: list[str]) -> None:
-    """Runs both comparisons on the corpora named."""
+def main() -> None:
+    """Runs both comparisons."""
+    names = list(corpora.NAMES)
     systems = {
         "BAM": bam,
         "SVM, words": peer(peers.svm, characters=False),
@@ -72,9 +69,4 @@ def main(names: list[str]) -> None:
         "Balanced SVM, words": peer(peers.svm, characters=False, balanced=True),
         "Balanced SVM, characters": peer(peers.svm, characters=True, balanced=True),
     }
-    if thinned := [name for name in names if name in ("hotel", "waimai")]:
-        compare(systems, thinned, functools.partial(f1_score, average="macro"), 0.05)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:] or list(corpora.NAMES))
+    compare(systems, ["hotel", "waimai"], functools.partial(f1_score, average="macro"), 0.05)

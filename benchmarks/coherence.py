@@ -1,7 +1,4 @@
-"""How well each topic's ten words go together, beside NMF's and LDA's.
-
-python -m benchmarks.coherence
-"""
+"""How well each topic's ten words go together, beside NMF's and LDA's."""
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +8,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 import keras_bam
 from benchmarks import corpora
 from benchmarks.measuring import markdown_table
+from benchmarks.models import trained
 
 NAMES = ("hotel", "waimai", "shopping", "sst2")
 
@@ -56,14 +54,8 @@ def main() -> None:
     """Prints a row for each corpus, on its first fold."""
     rows = []
     for name in NAMES:
-        fold = next(corpora.folds(name))
-        model = keras_bam.build_bam()
-        model.fit(*corpora.columns(fold.train), verbose=0)
+        own = trained(name)
         rows.append(
-            [name, *measure(model, *(corpora.columns(p)[0] for p in (fold.train, fold.test)))]
+            [name, *measure(own.model, *(corpora.columns(p)[0] for p in (own.train, own.test)))]
         )
     print(markdown_table(["", "BAM", "NMF", "LDA"], rows))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,4 @@
-"""Whether the words that `explain` names are those that the answer rests on, beside LIME's.
-
-python -m benchmarks.faithfulness
-"""
+"""Whether the words that `explain` names are those that the answer rests on, beside LIME's."""
 
 import math
 import time
@@ -11,10 +8,11 @@ import numpy as np
 from lime.lime_text import LimeTextExplainer
 
 import keras_bam
-from benchmarks import corpora
 from benchmarks.measuring import markdown_table
+from benchmarks.models import trained
 
-TEXTS = 100
+NAMES = ("hotel", "waimai", "sst2")
+TEXTS = 200
 LIME_SAMPLES = 5_000  # Its default.
 HEADER = ["", "ours", "LIME", "random", "ours ÷ random", "ours, ms a text", "LIME, ms a text"]
 
@@ -73,15 +71,5 @@ def measure(model: keras_bam.BAM, texts: list[str]) -> list[str]:
 
 def main() -> None:
     """Prints a row for each corpus, on its first fold's test texts."""
-    rows = []
-    for name in ("hotel", "waimai", "sst2"):
-        fold = next(corpora.folds(name))
-        model = keras_bam.build_bam()
-        model.fit(*corpora.columns(fold.train), verbose=0)
-        texts = np.random.default_rng(0).permutation(corpora.columns(fold.test)[0]).tolist()
-        rows.append([name, *measure(model, texts)])
+    rows = ([n, *measure(trained(n).model, trained(n).texts(2 * TEXTS))] for n in NAMES)
     print(markdown_table(HEADER, rows))
-
-
-if __name__ == "__main__":
-    main()

@@ -1,7 +1,4 @@
-"""What reading and writing add to prediction, and how time and memory grow with the rows.
-
-python -m benchmarks.files
-"""
+"""What reading and writing add to prediction, and how time and memory grow with the rows."""
 
 import csv
 import random
@@ -60,7 +57,3 @@ def main() -> None:
         bare, whole = overhead(model, data, output)
     print(markdown_table(["rows", "train", "predict"], table))
     print(f"\nmodel.predict {bare:.2f} s; from CSV to CSV {whole:.2f} s ({whole / bare - 1:+.0%})")
-
-
-if __name__ == "__main__":
-    main()

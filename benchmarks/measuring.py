@@ -1,11 +1,21 @@
 """Timers, and the tables that the benchmarks print."""
 
 import dataclasses
-import os
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
+
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+if done.returncode:
+    sys.exit(done.stderr.decode())
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20)
+"""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -17,7 +27,7 @@ class Cost:
     memory: float = 0
 
     def __str__(self) -> str:
-        return f"{self.wall:.1f} s, {self.memory:.2f} GB"
+        return f"{self.wall:.2f} s ({self.cpu:.1f} CPU), {self.memory:.2f} GB"
 
 
 def take_turns(*works: Callable[[], object], repeats: int = 5) -> list[Cost]:
@@ -33,15 +43,9 @@ def take_turns(*works: Callable[[], object], repeats: int = 5) -> list[Cost]:
 
 def run_process(*command: object) -> Cost:
     """Runs a command to its end, in silence."""
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen(list(map(str, command)), **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    wall = time.perf_counter() - start
-    return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20)
+    # A child's peak memory starts at its parent's, so a small process stands between.
+    words = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
+    return Cost(*map(float, subprocess.check_output(words).split()))
 
 
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

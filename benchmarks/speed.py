@@ -1,94 +1,171 @@
-"""Prediction and training speed beside fastText, raw text in, in one run.
+"""BAM through Python, its exports and the command line, beside its peers in the same run."""
 
-python -m benchmarks.speed
-"""
-
+import csv
 import functools
-import itertools
-import multiprocessing
-import resource
-import statistics
-import time
+import runpy
+import sys
+import tempfile
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
+import numpy as np
 import rjieba
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import LinearSVC
 
-import keras_bam
 from benchmarks import corpora, peers
+from benchmarks.measuring import markdown_table, run_process, take_turns
+from benchmarks.models import trained
 
-TEXTS = 100_000
-REPEATS = 5
+NAMES = ("hotel", "waimai", "sst2", "uci-sentences")
+BULK = 100_000
+ONE_AT_A_TIME = 200
 FASTTEXT = {"epoch": 25, "lr": 0.5, "wordNgrams": 2}
 
 
-def median_times(*jobs: Callable[[], object]) -> list[tuple[float, float]]:
-    """Returns each job's wall and CPU seconds. They take turns, after a warm-up."""
-    rounds = []
-    for _ in range(REPEATS + 1):
-        for job in jobs:
-            wall, cpu = time.perf_counter(), time.process_time()
-            job()
-            rounds.append((time.perf_counter() - wall, time.process_time() - cpu))
-    timings = [rounds[len(jobs) + i :: len(jobs)] for i in range(len(jobs))]
-    return [tuple(map(statistics.median, zip(*times, strict=True))) for times in timings]
+def bulk(name: str) -> list[str]:
+    """Returns `predict` beside fastText, the SavedModel and `explain`, on many texts."""
+    import tensorflow as tf
+
+    own = trained(name)
+    fasttext = peers.train_fasttext(*corpora.columns(own.train), rjieba.cut, **FASTTEXT)
+    signature = tf.saved_model.load(own.export).signatures["serving_default"]
+    works = (
+        own.model.predict,
+        fasttext,
+        lambda t: signature(text=tf.constant(t)),
+        own.model.explain,
+    )
+    ours, theirs, saved, explain = take_turns(*on(own.texts(BULK), *works), repeats=3)
+    few = take_turns(*on(own.texts(100), *works[:2]), repeats=50)
+    return [
+        f"{BULK / ours.wall:,.0f} / {BULK / theirs.wall:,.0f}",
+        f"**{theirs.wall / ours.wall:.2f}**",
+        f"{ours.cpu:.1f} / {theirs.cpu:.1f}",
+        " / ".join(f"{1000 * cost.wall:.1f}" for cost in few),
+        f"{ours.wall / saved.wall:.2f}",
+        f"{explain.wall / ours.wall:.1f}",
+    ]
 
 
-def prediction(name: str) -> None:
-    """Prints a row of throughputs on one corpus's test texts, repeated."""
-    fold = next(corpora.folds(name))
-    model = keras_bam.build_bam()
-    model.fit(*corpora.columns(fold.train), verbose=0)
-    fasttext = peers.train_fasttext(*corpora.columns(fold.train), rjieba.cut, **FASTTEXT)
-    cells = []
-    for size in (TEXTS, 1_000, 1):
-        texts = list(itertools.islice(itertools.cycle(corpora.columns(fold.test)[0]), size))
-        jobs = (functools.partial(job, texts) for job in (model.predict, fasttext))
-        (ours, our_cpu), (theirs, their_cpu) = median_times(*jobs)
-        if size == TEXTS:
-            cells += [f"{size / ours:,.0f}", f"{size / theirs:,.0f}", f"**{theirs / ours:.2f}**"]
-            cells += [f"{our_cpu:.1f} / {their_cpu:.1f}"]
-        else:
-            cells += [f"{1000 * ours:.2f} / {1000 * theirs:.2f}"]
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+def one_text(name: str) -> list[str]:
+    """Returns the mean latency of Python, TFLite and an SVM; then the sizes and accuracies."""
+    own = trained(name)
+    vectorizer = TfidfVectorizer(tokenizer=peers.words, token_pattern=None, ngram_range=(1, 2))
+    svm = make_pipeline(vectorizer, LinearSVC()).fit(*corpora.columns(own.train))
+    folder = own.model.export(own.path.with_suffix(".lite"), "tflite")
+    lite = runpy.run_path(str(folder / "predict.py"))["Classifier"](folder)
+    works = (own.model.predict, lambda texts: lite.classify(*texts), svm.predict)
+    texts = own.texts(ONE_AT_A_TIME)
+    costs = take_turns(*(lambda work=work: [work([text]) for text in texts] for work in works))
+    accuracy = own.model.evaluate(*corpora.columns(own.test)).accuracy
+    on_device = np.mean([lite.classify(text)["label"] == label for text, label in own.test])
+    sizes = own.path.stat().st_size, sum(path.stat().st_size for path in folder.iterdir())
+    return [
+        *(f"{1000 * cost.wall / len(texts):.2f}" for cost in costs),
+        " / ".join(f"{size / 1e6:.1f}" for size in sizes),
+        f"{accuracy:.1%} / {on_device:.1%}",
+    ]
 
 
-def train_alone(system: str, rows: corpora.Pairs) -> tuple[float, float, float]:
-    """Returns the seconds to import and to train, and the peak memory in GB."""
-    start = time.perf_counter()
-    if system == "BAM":
-        train = functools.partial(keras_bam.build_bam().fit, verbose=0)
-    else:
-        import jieba
+def growth() -> list[list[str]]:
+    """Returns the times for ten times the texts, for one very long text, and for a report."""
+    hotel, shopping = trained("hotel"), trained("shopping")
+    usual, longest = hotel.texts(10_000), "".join(hotel.texts(2_000))[:100_000]
+    sizes = {
+        "10,000 hotel reviews": usual,
+        "100,000": usual * 10,
+        "10,000, and one of 100,000 characters": [*usual, longest],
+    }
+    costs = take_turns(
+        *(functools.partial(hotel.model.predict, t) for t in sizes.values()), repeats=3
+    )
+    rows = [[name, f"{cost.wall:.2f} s"] for name, cost in zip(sizes, costs, strict=True)]
 
-        jieba.setLogLevel("ERROR")
-        train = functools.partial(peers.train_fasttext, segment=jieba.cut, **FASTTEXT)
-    imported = time.perf_counter()
-    train(*corpora.columns(rows))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return imported - start, time.perf_counter() - imported, peak
+    # Shopping has 62,000 reviews. The rest are those with their halves swapped.
+    texts = [text for text, _ in shopping.train + shopping.test]
+    texts = (texts + [text[len(text) // 2 :] + text[: len(text) // 2] for text in texts])[:BULK]
+    pages = []
+    predict, report = take_turns(
+        *on(texts, shopping.model.predict, lambda t: pages.append(shopping.model.report(t))),
+        repeats=1,
+    )
+    size = len(pages[-1].html.encode()) / 1e6
+    figures = (
+        f"{report.wall:.1f} s, {report.wall / predict.wall:.1f} times `predict`, {size:.1f} MB"
+    )
+    return [*rows, ["A report on 100,000 shopping reviews", figures]]
 
 
-def training() -> None:
-    """Prints the cost of training on all of hotel, each time in a new process."""
-    print("\n| | import, s | training, s | peak memory, GB |\n|---|---|---|---|")
-    rows, _ = corpora.read("hotel")
-    context = multiprocessing.get_context("spawn")
-    for system in ("BAM", "fastText with jieba"):
-        with ProcessPoolExecutor(1, context, max_tasks_per_child=1) as pool:
-            runs = list(pool.map(train_alone, [system] * 3, [rows] * 3))
-        cells = (f"{statistics.median(figures):.1f}" for figures in zip(*runs, strict=True))
-        print(f"| {system} | {' | '.join(cells)} |", flush=True)
+def processes() -> list[list[object]]:
+    """Returns the cost of whole commands, and of what they are compared with."""
+    command, own = (sys.executable, "-m", "keras_bam"), trained("hotel")
+    with tempfile.TemporaryDirectory() as folder:
+        ten, data = Path(folder, "ten.txt"), Path(folder, "hotel.csv")
+        ten.write_text("\n".join(own.texts(10)), "utf-8")
+        with data.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([("text", "label"), *own.train, *own.test])
+        fasttext = f"from benchmarks import speed; speed.train_fasttext({str(data)!r})"
+        commands = {
+            "`keras-bam --help`": (3, *command, "--help"),
+            "`keras-bam predict`, ten texts": (5, *command, "predict", own.path, ten),
+            "`import tensorflow`": (5, sys.executable, "-c", "import tensorflow"),
+            "`keras-bam train`, hotel": (
+                1,
+                *command,
+                "train",
+                data,
+                "-o",
+                data.with_suffix(".keras"),
+            ),
+            "fastText with jieba, hotel": (1, sys.executable, "-c", fasttext),
+        }
+        return [
+            [
+                name,
+                sorted((run_process(*words) for _ in range(runs)), key=lambda c: c.wall)[runs // 2],
+            ]
+            for name, (runs, *words) in commands.items()
+        ]
+
+
+def train_fasttext(path: str) -> None:
+    """Trains the peer as its users do."""
+    import jieba
+
+    with open(path, encoding="utf-8", newline="") as file:
+        peers.train_fasttext(*corpora.columns(list(csv.reader(file))[1:]), jieba.cut, **FASTTEXT)
+
+
+def on(texts: list[str], *works: Callable[[list[str]], object]) -> list[Callable[[], object]]:
+    """Binds each work to `texts`, once it has had a first call to build its graph."""
+    for work in works:
+        work(texts[:1_000])
+    return [functools.partial(work, texts) for work in works]
 
 
 def main() -> None:
-    """Prints both Markdown tables."""
-    training()  # First: a child's peak memory starts at its parent's.
-    print("\n| | BAM, texts/s | fastText, texts/s | ratio | CPU s | 1,000 texts, ms | 1 text, ms |")
-    print("|---|---|---|---|---|---|---|")
-    for name in corpora.NAMES:
-        prediction(name)
-
-
-if __name__ == "__main__":
-    main()
+    """Prints the tables."""
+    header = [
+        "",
+        "texts/s",
+        "ratio",
+        "CPU s",
+        "100 texts, ms",
+        "SavedModel ÷ `predict`",
+        "`explain`'s time ÷",
+    ]
+    print(markdown_table(header, ([name, *bulk(name)] for name in NAMES)), end="\n\n", flush=True)
+    header = [
+        "",
+        "Python, ms",
+        "TFLite, ms",
+        "SVM, ms",
+        "MB: `.keras` / TFLite",
+        "accuracy: Keras / TFLite",
+    ]
+    print(
+        markdown_table(header, ([name, *one_text(name)] for name in NAMES)), end="\n\n", flush=True
+    )
+    print(markdown_table(["", ""], growth() + processes()))

@@ -1,14 +1,11 @@
-"""Whether the topics are alive, and the probabilities calibrated, on each first fold.
-
-python -m benchmarks.topics
-"""
+"""Whether the topics are alive, and the probabilities calibrated, on each first fold."""
 
 import numpy as np
 from scipy.stats import entropy
 
 import keras_bam
 from benchmarks import corpora
-from keras_bam.startup import import_quietly
+from benchmarks.models import trained
 
 
 def vital_signs(model: keras_bam.BAM, texts: list[str]) -> list[str]:
@@ -38,17 +35,16 @@ def calibration_error(model: keras_bam.BAM, texts: list[str], labels: list[str])
 
 def main() -> None:
     """Prints a Markdown table, and each default model's topics."""
-    import_quietly("keras")
     print(
         "| | accuracy | calibration error | leading topics | θ's spread | α's peak | α's entropy |"
     )
     print("|---|---|---|---|---|---|---|")
     words = []
     for name, preset in [*((name, "default") for name in corpora.NAMES), ("hotel", "paper")]:
-        fold = next(corpora.folds(name))
-        model = keras_bam.build_bam(preset)
-        model.fit(*corpora.columns(fold.train), verbose=0)
-        texts, labels = corpora.columns(fold.test)
+        model, (texts, labels) = trained(name).model, corpora.columns(trained(name).test)
+        if preset == "paper":
+            model = keras_bam.build_bam(preset)
+            model.fit(*corpora.columns(trained(name).train), verbose=0)
         cells = [
             f"{model.evaluate(texts, labels).accuracy:.1%}",
             f"{calibration_error(model, texts, labels):.1%}",
@@ -57,7 +53,3 @@ def main() -> None:
         print(f"| {name}, {preset} | {' | '.join(cells)} |", flush=True)
         words += [f"\n{name}, {preset}:", *model.topics()[:16]]
     print(*words, sep="\n")
-
-
-if __name__ == "__main__":
-    main()

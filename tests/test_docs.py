@@ -1,4 +1,4 @@
-"""The manual's Python examples run, and its table of options is whole."""
+"""The manual's Python examples run, and its tables of options are whole."""
 
 import dataclasses
 import re
@@ -6,21 +6,33 @@ from pathlib import Path
 
 import pytest
 
-from keras_bam.options import BamOptions
+from keras_bam.options import BamOptions, BdptOptions
+from tests.berts import aspect_rows
+from tests.files import write
 from tests.reviews import reviews
 
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/training.md", "docs/architecture.md"])
-def test_the_examples_run(page, tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    "page", ["README.md", *sorted(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))]
+)
+def test_the_examples_run_and_the_links_lead_somewhere(page, model, bert, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    names = dict(zip(["texts", "labels"], reviews(100), strict=True))
-    for code in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL):
+    text, (texts, labels) = (ROOT / page).read_text("utf-8"), reviews(60)
+    write(tmp_path / "reviews.csv", [("text", "label"), *zip(texts, labels, strict=True)])
+    names = {"texts": texts, "labels": labels, "model": model}
+    if "aspects" in page:
+        pytest.importorskip("en_core_web_sm")
+        rows, labels = aspect_rows(10)
+        names = {"texts": rows["text"], "terms": rows["aspect"], "labels": labels, "backbone": bert}
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
-    assert names["model"].built
+    links = re.findall(r"\]\(([^)#]+)", text)
+    assert [link for link in links if not (ROOT / page).parent.joinpath(link).exists()] == []
 
 
-def test_every_option_is_in_the_manual():
-    page = (ROOT / "docs/training.md").read_text("utf-8")
-    assert [f.name for f in dataclasses.fields(BamOptions) if f"| `{f.name}` |" not in page] == []
+@pytest.mark.parametrize(("options", "page"), [(BamOptions, "training"), (BdptOptions, "aspects")])
+def test_every_option_is_in_the_manual(options, page):
+    text = (ROOT / f"docs/{page}.md").read_text("utf-8")
+    assert [f.name for f in dataclasses.fields(options) if f"| `{f.name}` |" not in text] == []

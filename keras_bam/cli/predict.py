@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a {', '.join(_SUFFIXES)} file for your columns and the results; "
         "by default a table to a terminal, or JSON Lines to a pipe",
     )
+    parser.add_argument("--bfloat16", action="store_true", help="make BDPT faster, and less exact")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
 
@@ -46,6 +47,8 @@ def run(options: argparse.Namespace) -> None:
         if not options.quiet:
             files.tell("\n".join(columns.notes))
         model = keras_bam.load(options.model)
+        if options.bfloat16 and hasattr(model, "use_bfloat16"):
+            model.use_bfloat16()
         to_terminal = not options.output and sys.stdout.isatty()
         parts = _answer(model, columns, bar=not (options.quiet or to_terminal))
         if options.output:

@@ -44,7 +44,9 @@ def write(signatures: Signatures, folder: Path) -> None:
 def _signatures(model: "TextPredictor") -> Signatures:
     @tf.function(autograph=False)
     def classify(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        probabilities, lengths = model.scorer.score(tf.nest.map_structure(_bounded, inputs))
+        probabilities, lengths = model.scorer.score_in_parts(
+            tf.nest.map_structure(_bounded, inputs)
+        )
         return _answer(model.classes, probabilities, lengths)
 
     def explain(text: tf.Tensor) -> dict[str, tf.Tensor]:

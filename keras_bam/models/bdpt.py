@@ -1,5 +1,6 @@
 """BDPT: the text side, the network and its fine-tuning, as one model."""
 
+import copy
 import functools
 import os
 from typing import Any, Self
@@ -16,6 +17,7 @@ from keras_bam.explain.explanation import Findings
 from keras_bam.explain.occlusion import OcclusionExplainer
 from keras_bam.models import saving
 from keras_bam.models.classifier import TextClassifier, seeding_layers
+from keras_bam.models.scorer import Scorer
 from keras_bam.networks.bdpt import BdptNetwork
 from keras_bam.networks.bert import BertSizes
 from keras_bam.options import DEFAULT_BACKBONES, BdptOptions
@@ -61,6 +63,17 @@ class BDPT(TextClassifier):
     def __init__(self, options: BdptOptions, name: str = "bdpt") -> None:
         super().__init__(options.seed, name=name)
         self.options = options
+
+    def use_bfloat16(self) -> None:
+        """Makes it answer in bfloat16 from now on, where the hardware has that.
+
+        It is faster, and moves a probability by about 0.01. Exports are not affected.
+        """
+        self._require_fitted()
+        if has_bfloat16():
+            wiring = copy.copy(self._wiring)
+            wiring.dtypes = dict.fromkeys((False, True), "bfloat16")
+            self._answer = Scorer(self.tokenizer, wiring, self.classes)
 
     def get_config(self) -> dict[str, Any]:
         """Returns all that is needed to make the model again, but its weights."""

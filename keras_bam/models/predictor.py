@@ -75,7 +75,7 @@ class TextPredictor(keras.Model):
     def answer(self, texts: Any) -> Answers:
         """Returns what `classify` does as arrays, which is faster for many texts."""
         self._require_fitted()
-        return self.scorer(self.task.feed(self.task.read(texts)))
+        return self._answer(self.task.feed(self.task.read(texts)))
 
     def answer_unlearnt(self, texts: Any) -> tuple[np.ndarray, Answers]:
         """Returns the places of the rows that can test the model, and its answers for them.
@@ -235,7 +235,7 @@ class TextPredictor(keras.Model):
         self.task = task
         self.tokenizer = tokenizer
         self.network = wiring.predictor
-        self.scorer = Scorer(tokenizer, wiring, task.classes)
+        self.scorer = self._answer = Scorer(tokenizer, wiring, task.classes)
         self._wiring = wiring
         self._ledger = Ledger.empty(len(task.classes))
         self.build()

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
@@ -10,6 +11,9 @@ from keras_bam.networks.protocol import Network
 from keras_bam.results import Answers, Label
 from keras_bam.text.feed import Feed, GraphTokenizer, as_tensors, map_chunks, specs, warn_of_cuts
 from keras_bam.training.batching import map_by_length
+
+_PARTS_AT_ONCE = 4
+_LEAST_PART, _MOST_PART = 2**16, 2**20  # In bytes.
 
 
 class Scorer:
@@ -32,6 +36,32 @@ class Scorer:
             self._network, self._shape[1], self._network.prediction_tokens, ids, *own_votes
         )
         return probabilities, ids.row_lengths()
+
+    def score_in_parts(self, inputs: dict[str, tf.Tensor]) -> tuple[tf.Tensor, tf.Tensor]:
+        """Does the same in parts that run side by side, for a server, which has no `map_chunks`."""
+        rows, size = tf.size(inputs["text"]), tf.reduce_sum(tf.strings.length(inputs["text"]))
+        bytes_in_part = tf.clip_by_value(size // _PARTS_AT_ONCE, _LEAST_PART, _MOST_PART)
+        step = rows // (size // bytes_in_part + 1) + 1
+
+        def score(start: tf.Tensor, *arrays: tf.TensorArray) -> tuple[Any, ...]:
+            results = self.score(
+                {name: column[start : start + step] for name, column in inputs.items()}
+            )
+            return start + step, *(
+                a.write(start // step, r) for a, r in zip(arrays, results, strict=True)
+            )
+
+        count = tf.maximum(rows - 1, 0) // step + 1
+        arrays = [tf.TensorArray(kind, count, infer_shape=False) for kind in (tf.float32, tf.int64)]
+        _, probabilities, lengths = tf.while_loop(
+            lambda start, *_: start < count * step,
+            score,
+            (0, *arrays),
+            parallel_iterations=_PARTS_AT_ONCE,
+        )
+        return tf.ensure_shape(probabilities.concat(), self._shape), tf.ensure_shape(
+            lengths.concat(), [None]
+        )
 
     def __call__(self, feed: Feed, own_votes: np.ndarray | None = None) -> Answers:
         """Answers any number of rows.

@@ -1,0 +1,17 @@
+"""Runs benchmarks by name, and prints their tables. They share the models that they train.
+
+python -m benchmarks [PART ...]
+"""
+
+import importlib
+import sys
+
+SPEED = ("speed", "serving", "files", "bdpt.speed")
+PARTS = ("accuracy", "topics", "coherence", "faithfulness", *SPEED)
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        if part not in PARTS:
+            sys.exit(f"Choose from {', '.join(PARTS)}.")
+        print(f"\n## {part}\n", flush=True)
+        importlib.import_module(f"benchmarks.{part}").main()
