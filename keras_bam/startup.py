@@ -1,10 +1,14 @@
 """Brings Keras in late and quietly."""
 
 import contextlib
+import gc
 import importlib
+import json
 import os
 import sys
+import zipfile
 from collections.abc import Iterator
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -18,8 +22,28 @@ def import_quietly(module: str) -> None:
     """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     if module not in sys.modules:
-        with silence():
-            importlib.import_module(module)
+        was_collecting = gc.isenabled()
+        gc.disable()  # A million new objects that all stay set off many useless collections.
+        try:
+            with silence():
+                importlib.import_module(module)
+        finally:
+            if was_collecting:
+                gc.enable()
+
+
+def suit_tensorflow_to(model: Path) -> None:
+    """Sets TensorFlow up for a process that will only answer with this saved model.
+
+    BAM's ops are too small to gain from oneDNN, which keeps a kernel for each shape that it
+    meets, or from being split among threads: it gives each core a chunk of texts instead.
+    """
+    if "tensorflow" not in sys.modules and zipfile.is_zipfile(model):
+        # A damaged file is for `load` to report.
+        with contextlib.suppress(Exception), zipfile.ZipFile(model) as archive:
+            if json.loads(archive.read("config.json"))["registered_name"] == "keras_bam>BAM":
+                os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+                os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
 
 
 @contextlib.contextmanager

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> None:
     """Prints accuracy, macro-F1, the figures of each class and the confusion matrix."""
     rows = keras_bam.read(options.data, **files.read_options(options)).labelled()
-    model = keras_bam.load(options.model)
+    model = files.load_model(options)
     rows = rows.only(model.task.roles).with_classes(model.classes)
     files.tell(rows)
     evaluation = model.evaluate(rows.inputs, rows.labels, skip_learnt=not options.all_rows)

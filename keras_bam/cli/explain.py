@@ -6,7 +6,6 @@ import os
 import sys
 from pathlib import Path
 
-import keras_bam
 from keras_bam.cli import files
 
 
@@ -25,7 +24,7 @@ def run(options: argparse.Namespace) -> None:
     """Prints the explanations, or writes them as a page."""
     if options.output:
         files.check_output(options.output, [".html"], options.model)
-    model = keras_bam.load(options.model)
+    model = files.load_model(options)
     inputs = {"text": options.texts}
     for role in ("aspect", "parent"):
         if (given := getattr(options, role)) is not None:

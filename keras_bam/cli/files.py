@@ -2,19 +2,33 @@
 
 import argparse
 import dataclasses
+import gc
 import os
 import sys
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import keras_bam
+from keras_bam import startup
 from keras_bam.data.labels import STARS
 from keras_bam.data.options import ReadOptions
+
+if TYPE_CHECKING:
+    from keras_bam.models.classifier import TextClassifier
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
     """Adds the saved model."""
     parser.add_argument("model", type=Path, metavar="M.keras", help="a saved model")
+
+
+def load_model(options: argparse.Namespace) -> "TextClassifier":
+    """Opens the saved model, for a command that only answers with it."""
+    startup.suit_tensorflow_to(options.model)
+    startup.import_quietly("keras")
+    gc.freeze()  # What is imported stays, and need not be looked through, now or at the exit.
+    return keras_bam.load(options.model)
 
 
 def add_data(parser: argparse.ArgumentParser, labelled: bool, optional: bool = False) -> None:

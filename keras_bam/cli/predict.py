@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import keras_bam
 from keras_bam.cli import files
 from keras_bam.data.options import ReadOptions
 
@@ -46,7 +45,7 @@ def run(options: argparse.Namespace) -> None:
     with reading.open_columns(options.data, settings, labelled=False) as columns:
         if not options.quiet:
             files.tell("\n".join(columns.notes))
-        model = keras_bam.load(options.model)
+        model = files.load_model(options)
         if options.bfloat16 and hasattr(model, "use_bfloat16"):
             model.use_bfloat16()
         to_terminal = not options.output and sys.stdout.isatty()

@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> None:
     dates = None if date_column == "none" else rows.column(date_column, "date")
     categories = options.category_column and rows.column(options.category_column, "category")
 
-    model = keras_bam.load(options.model)
+    model = files.load_model(options)
     report = model.report(
         rows.only(model.task.roles).inputs,
         _labels(rows, model.classes, is_named=bool(options.label_column or options.label_map)),

@@ -19,7 +19,7 @@ def run(options: argparse.Namespace) -> None:
     """Prints the topics of the training texts; or those of DATA, with typical texts."""
     settings = files.read_options(options) | {"labelled": False}
     texts = keras_bam.read(options.data, **settings).texts if options.data else None
-    model = keras_bam.load(options.model)
+    model = files.load_model(options)
     topics = model.topics(texts)
     if not topics:
         raise ValueError(f"{options.model} has no topics. Only a BAM with a topic model has.")
