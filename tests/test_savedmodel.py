@@ -124,7 +124,7 @@ def test_the_batching_and_monitoring_configs_parse():
     def parse(name, kind):
         return text_format.Parse((SERVING / name).read_bytes(), kinds[kind]())
 
-    assert parse("batching.config", "BatchingParameters").max_batch_size.value >= 1_000
+    assert parse("batching.config", "BatchingParameters").max_batch_size.value >= 4_096
     assert parse("monitoring.config", "MonitoringConfig").prometheus_config.enable
 
 

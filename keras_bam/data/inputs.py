@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from keras_bam.data.aspects import find_aspect
 from keras_bam.data.limits import MAX_TEXT_LENGTH
+from keras_bam.data.rows import Rows
 from keras_bam.data.splits import fingerprints, input_prints
 from keras_bam.results import Label
 
@@ -51,12 +52,14 @@ class Examples:
 
 
 def as_inputs(rows: Any, roles: Sequence[str] | None) -> Inputs:
-    """Takes texts as `as_texts` does; or a dict or a data frame, with a column for each role.
+    """Takes texts as `as_texts` does; or a dict, a data frame or `Rows`, with each role.
 
     Args:
         rows: What a program handed over.
         roles: What the model reads; `None` if it will read whatever it is given.
     """
+    if isinstance(rows, Rows):
+        rows = rows.only(roles or list(rows.inputs)).inputs
     if hasattr(rows, "columns") and "text" in rows.columns:
         rows = {role: rows[role] for role in roles or ("text", "aspect", "parent") if role in rows}
     columns = dict(rows) if isinstance(rows, Mapping) else {"text": rows}

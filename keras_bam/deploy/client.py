@@ -52,7 +52,7 @@ class Client:
         *,
         model: str,
         version: int | None = None,
-        batch_size: int = 1_000,
+        batch_size: int = 4_096,
         timeout: float = 60,
         retries: int = 4,
         tls: bool | str | os.PathLike[str] | grpc.ChannelCredentials = False,

@@ -12,8 +12,8 @@ from keras_bam.results import Answers, Label
 from keras_bam.text.feed import Feed, GraphTokenizer, as_tensors, map_chunks, specs, warn_of_cuts
 from keras_bam.training.batching import map_by_length
 
-_PARTS_AT_ONCE = 4
-_LEAST_PART, _MOST_PART = 2**16, 2**20  # In bytes.
+_PARTS_AT_ONCE = 8
+_LEAST_PART, _MOST_PART = 2**19, 2**20  # In bytes.
 
 
 class Scorer:
