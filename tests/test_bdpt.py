@@ -191,6 +191,17 @@ def test_replies_are_read_with_their_parent_and_a_saved_model_needs_no_backbone(
     assert again.fit(rows, labels, epochs=1, verbose=0).history["accuracy"][0] > 0.9
 
 
+def test_a_checkpoint_from_the_last_epoch_can_go_on_learning(bert, tmp_path):
+    keeper = keras.callbacks.ModelCheckpoint(tmp_path / "m.keras")
+    keras_bam.build_bdpt(bert, "bert").fit(ROWS, LABELS, epochs=1, callbacks=[keeper], verbose=0)
+    model, steps = keras_bam.load(tmp_path / "m.keras"), []
+    spy = keras.callbacks.LambdaCallback(
+        on_epoch_begin=lambda *_: steps.append(int(model.optimizer.iterations.numpy()))
+    )
+    model.fit(ROWS, LABELS, epochs=1, callbacks=[spy], verbose=0)
+    assert steps == [0]
+
+
 def test_the_commands_train_evaluate_and_predict_aspects(run, bert, tmp_path):
     rows = [("text", "aspect", "label"), *zip(*ROWS.values(), LABELS, strict=True)]
     data, path = write(tmp_path / "a.csv", rows), tmp_path / "m.keras"

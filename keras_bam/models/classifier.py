@@ -111,15 +111,12 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
             batch_size = batch_size or self._schedule.batch_size(len(training))
             most, stoppers = self._schedule.stopping(len(training), len(validation))
             epochs, stoppers = (epochs, []) if epochs else (initial_epoch + most, stoppers)
-            if is_own_optimizer := not self.compiled:
-                steps = math.ceil(len(training) / batch_size)
-                self.compile(self._schedule.optimizer(steps, max(epochs - initial_epoch, 1)))
-            if not self.optimizer.built:
-                self.optimizer.build(self.trainable_variables)
+            self._ready_optimizer(math.ceil(len(training) / batch_size), epochs - initial_epoch)
         run = self._digest(training, weight_of_class, batch_size, epochs)
         distribution.require_agreement(strategy, "data and options", run.encode())
         distribution.follow_chief(strategy, self.trainable_weights)
         distribution.separate_noise(strategy, self)
+
         self._reset_verdict(examples)
         held_out_feed = self.task.feed(validation.inputs)
         tokens = encode(self.tokenizer, self.task.feed(training.inputs))
@@ -148,8 +145,7 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
             shuffle=False,
             verbose=0,
         )
-
-        if is_own_optimizer and not self._schedule.keeps_optimizer:
+        if self.optimizer.name == schedule.FOR_ONE_RUN:
             self.optimizer, self.train_function, self.compiled = None, None, False
 
         self._summarise(tokens, class_numbers(training.labels, classes))
@@ -200,6 +196,12 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         learnt = self._ledger.trained_on(examples.prints) if self.classes else None
         parts = hold_out(examples.prints, truth, self._seed, share, learnt, examples.text_prints)
         return examples.take(parts[0]), examples.take(parts[1])
+
+    def _ready_optimizer(self, steps_per_epoch: int, epochs: int) -> None:
+        if not self.compiled or self.optimizer.name == schedule.FOR_ONE_RUN:
+            self.compile(self._schedule.optimizer(steps_per_epoch, max(epochs, 1)))
+        if not self.optimizer.built:
+            self.optimizer.build(self.trainable_variables)
 
     def _digest(self, examples: Examples, weight_of_class: np.ndarray, *settings: Any) -> str:
         """Returns a hash of all that decides the course of a run."""

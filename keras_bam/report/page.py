@@ -86,22 +86,14 @@ class Report:
         if not any(map(str.strip, texts)):
             raise ValueError("There are no texts to report on.")
         language = options.language or language_of(texts)
-        strings = tomllib.loads(
-            resources.files(__package__).joinpath("strings.toml").read_text("utf-8")
-        )
-        if language not in strings:
-            raise ValueError(f"`language` must be one of {list(strings)}, but is {language!r}.")
+        strings = _strings(language)
         sides = Sides.find(model.classes, options.negative, options.positive)
-        names, dates, labels = (
-            None if column is None else as_column(column, name, len(texts))
-            for name, column in {
-                "categories": options.categories,
-                "dates": options.dates,
-                "labels": labels,
-            }.items()
-        )
-        names = names and _category_names(names, strings[language]["other"])
-        times = periods(dates) if dates else []
+
+        def column(values: Any, name: str) -> list[Any]:
+            return [] if values is None else as_column(values, name, len(texts))
+
+        names = _category_names(column(options.categories, "categories"), strings["other"])
+        times, labels = periods(column(options.dates, "dates")), column(labels, "labels")
 
         self._sides = sides.of(model.answer(texts))
         self.overall = self._group("", range(len(texts)))
@@ -114,11 +106,12 @@ class Report:
         sample = list(range(len(texts)))
         if len(texts) > model.report_rows:
             sample = random.Random(0).sample(sample, model.report_rows)
-        checks = Checks.run(model, texts, labels) if labels else None
+        checks = Checks.run(model, texts, labels)
+        mistakes = checks.mistakes if checks else []
         script = pages.source("search.js")
         self.html = pages.render(
             "report.html",
-            t=strings[language],
+            t=strings,
             language=language,
             title=options.title,
             report=self,
@@ -132,10 +125,8 @@ class Report:
             table=self._lines(model, sample, names),
             model=model,
             checks=checks,
-            has_labels=any(label is not None for label in labels or ()),
-            mistakes=[(_quoted(texts[r]), labels[r], *rest) for r, *rest in checks.mistakes]
-            if checks and labels
-            else [],
+            has_labels=any(label is not None for label in labels),
+            mistakes=[(_quoted(texts[row]), labels[row], *rest) for row, *rest in mistakes],
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
@@ -162,7 +153,7 @@ class Report:
         return sorted(groups, key=lambda group: -sum(group.counts))
 
     def _lines(
-        self, model: "TextPredictor", rows: list[int], names: list[str] | None
+        self, model: "TextPredictor", rows: list[int], names: list[str]
     ) -> list[tuple[Explanation, str, str, int]]:
         """Returns the table's explanations, each with its text as shown, its category and side."""
         explanations = model.explain([self._texts[row] for row in rows])
@@ -170,6 +161,15 @@ class Report:
             (one, _quoted(one.text), names[row] if names else "", self._sides[row])
             for one, row in zip(explanations, rows, strict=True)
         ]
+
+
+def _strings(language: str) -> dict[str, Any]:
+    languages = tomllib.loads(
+        resources.files(__package__).joinpath("strings.toml").read_text("utf-8")
+    )
+    if language not in languages:
+        raise ValueError(f"`language` must be one of {list(languages)}, but is {language!r}.")
+    return languages[language]
 
 
 def _quoted(text: str) -> str:

@@ -2,10 +2,13 @@
 
 import dataclasses
 import math
-from typing import ClassVar, Protocol, Self
+from typing import Protocol, Self
 
 import keras
 import numpy as np
+
+FOR_ONE_RUN = "for_one_run"
+"""The name of an optimizer whose rate runs out. It is neither saved nor used by a later `fit`."""
 
 _MAX_EPOCHS = 30
 _EPOCHS_WITHOUT_VALIDATION = 6
@@ -26,9 +29,6 @@ def check(batch_size: int | None, epochs: int | None, validation_split: float | 
 class Schedule(Protocol):
     """The defaults of `fit`, for one kind of model."""
 
-    keeps_optimizer: ClassVar[bool]
-    """Whether a later `fit` goes on with the same optimizer, which is then saved too."""
-
     def batch_size(self, rows: int) -> int:
         """Returns how many rows make a step."""
 
@@ -46,7 +46,6 @@ class FromScratch:
     """The schedule of a small network that starts with nothing."""
 
     learning_rate: float
-    keeps_optimizer: ClassVar = True
 
     def batch_size(self, rows: int) -> int:
         """Returns 64, but less where an epoch would be too few steps, and more where too many."""
@@ -78,7 +77,6 @@ class FineTuning:
     """The schedule of a pretrained encoder: a warm-up, then a decay over a set number of epochs."""
 
     learning_rate: float
-    keeps_optimizer: ClassVar = False
 
     @classmethod
     def for_width(cls, width: int, learning_rate: float | None) -> Self:
@@ -98,7 +96,7 @@ class FineTuning:
             warmup_target=self.learning_rate,
             warmup_steps=warm_up,
         )
-        return keras.optimizers.Adam(rate, epsilon=1e-6, global_clipnorm=1.0)
+        return keras.optimizers.Adam(rate, epsilon=1e-6, global_clipnorm=1.0, name=FOR_ONE_RUN)
 
     def stopping(
         self, rows: int, validation_rows: int
