@@ -113,7 +113,7 @@ def test_detaching_keeps_later_gradients_from_the_topics(detach):
 
     layer = topic_model(detach=detach)
     with tf.GradientTape() as tape:
-        total = sum(tf.reduce_sum(output**2) for output in layer(IDS))
+        total = sum(tf.reduce_sum(output**2) for output in layer(IDS, training=True))
     *inner, projection = tape.gradient(
         total, [layer.bag_kernel, layer.topic_words, layer.topic_projection.kernel]
     )
@@ -194,7 +194,7 @@ def test_syntax_block_pooling_follows_equations_7_to_10():
         members = (blocks[text] == block + 1) & mask[text]
         weights = np.exp(scores[text, members]) / np.exp(scores[text, members]).sum()
         close(np.array(attention[text])[members], weights)
-        close(pooled[text, 6 * block : 6 * block + 6], weights @ states[text, members])
+        close(pooled.numpy()[text, 6 * block : 6 * block + 6], weights @ states[text, members])
 
 
 def own_model(dtype=None):

@@ -1,6 +1,7 @@
 """Several devices, several workers, and a run that is killed."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -192,6 +193,7 @@ def test_the_command_resumes_by_itself_and_logs_for_tensorboard(run, data, tmp_p
         patch.setattr(keras.callbacks.History, "on_epoch_end", interrupt)
         run(*command, status=130)
     err = run(*command, "--tensorboard", tmp_path / "logs").err
-    assert "Going on after epoch 2\nepoch 3" in err
+    assert "Going on after epoch 2" in err
+    assert re.findall(r"(?m)^epoch \d", err) == ["epoch 3"]
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.csv", "logs", "m.keras"]
     assert any(b"epoch_loss" in path.read_bytes() for path in tmp_path.glob("logs/*/events*"))

@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from keras_bam.data.classes import class_weights
 from keras_bam.data.splits import fingerprints, hold_out
-from keras_bam.results import Evaluation
+from keras_bam.results import Answers, Evaluation
 from keras_bam.training.batching import batches, map_by_length
 from keras_bam.training.calibration import fit_sharpness
 from keras_bam.training.plan import Shuffler
@@ -100,7 +100,7 @@ def test_an_evaluation_agrees_with_scikit_learn_and_scipy():
     truth, probabilities = rng.integers(0, 3, 200), rng.dirichlet([1, 1, 1], 200)
     answers = np.where(np.arange(200) < 5, -1, probabilities.argmax(axis=1))
 
-    result = Evaluation.measure("abc", truth, answers, probabilities, np.ones(200))
+    result = Evaluation.measure(Answers("abc", probabilities, answers), truth, np.ones(200))
 
     wilson = binomtest((truth == answers).sum(), 200).proportion_ci(method="wilson")
     by_class = metrics.precision_recall_fscore_support(truth, answers, labels=[0, 1, 2])

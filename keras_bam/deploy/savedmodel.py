@@ -28,7 +28,7 @@ def export(model: "TextPredictor", folder: Path) -> Path:
         raise ValueError(f"{folder} is one version. Name the folder that holds the versions.")
     signatures = _signatures(model)
     with draft_folder(folder) as draft:
-        _write_warm_up(signatures, draft)  # First, as saving empties each signature's inputs.
+        _write_warm_up(signatures, draft)
         write(signatures, draft)
         return versions.publish(draft)
 
@@ -122,6 +122,9 @@ def _write_warm_up(signatures: Signatures, folder: Path) -> None:
     with tf.io.TFRecordWriter(str(path)) as file:
         for name, signature in signatures.items():
             for rows in (1, 16):
-                inputs = probes.warm_up(signature.structured_input_signature[1], rows)
+                names = [
+                    spec.name for spec in tf.nest.flatten(signature.structured_input_signature)
+                ]
+                inputs = probes.warm_up(names, rows)
                 request = messages.make_request("", name, inputs)
                 file.write(PredictionLog(predict_log={"request": request}).SerializeToString())
