@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -58,18 +59,15 @@ def prepare(texts: list[str], classes: int, options: BamOptions) -> BamStart:
     if not any(map(len, ids)):
         raise ValueError(f"All {len(texts):,} texts are blank. Check that these are the texts.")
 
-    if options.vectors in LEARNT_VECTORS:
-        method = os.fspath(options.vectors)
-        vectors = learn_vectors(ids, vocabulary, method, options.embedding_size, options.seed)
-    else:
-        vectors = read_vectors(options.vectors, vocabulary)
+    with ThreadPoolExecutor(1) as beside:  # gensim takes one core, and releases Python's lock.
+        finding_vectors = beside.submit(_vectors, ids, vocabulary, options)
+        if options.topics and options.topic_model == "nmf":
+            topic_words, topics = find_topics(ids, vocabulary, options.topics, options.seed)
+        else:
+            topic_words, topics = np.arange(1, len(vocabulary)), None
+        word_parts = counting.number_parts(vocabulary)
+        vectors = finding_vectors.result()
 
-    if options.topics and options.topic_model == "nmf":
-        topic_words, topics = find_topics(ids, vocabulary, options.topics, options.seed)
-    else:
-        topic_words, topics = np.arange(1, len(vocabulary)), None
-
-    word_parts = counting.number_parts(vocabulary)
     sizes = BamSizes(
         classes=classes,
         tokens=len(vocabulary),
@@ -82,3 +80,10 @@ def prepare(texts: list[str], classes: int, options: BamOptions) -> BamStart:
         sizes.pair_buckets, size=sizes.tokens
     )
     return BamStart(vocabulary, sizes, vectors, topic_words, topics, word_parts, pair_offsets)
+
+
+def _vectors(ids: list[np.ndarray], vocabulary: Vocabulary, options: BamOptions) -> np.ndarray:
+    if options.vectors not in LEARNT_VECTORS:
+        return read_vectors(options.vectors, vocabulary)
+    method = os.fspath(options.vectors)
+    return learn_vectors(ids, vocabulary, method, options.embedding_size, options.seed)
