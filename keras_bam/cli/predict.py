@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a {', '.join(_SUFFIXES)} file for your columns and the results; "
         "by default a table to a terminal, or JSON Lines to a pipe",
     )
-    parser.add_argument("--bfloat16", action="store_true", help="make BDPT faster, and less exact")
+    parser.add_argument("--bfloat16", action="store_true", help="have BDPT compute in bfloat16")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
 

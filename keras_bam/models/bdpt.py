@@ -67,7 +67,8 @@ class BDPT(TextClassifier):
     def use_bfloat16(self) -> None:
         """Makes it answer in bfloat16 from now on, where the hardware has that.
 
-        It is faster, and moves a probability by about 0.01. Exports are not affected.
+        Probabilities move a little, and whether it is faster depends on the hardware. Exports
+        are not affected.
         """
         self._require_fitted()
         if has_bfloat16():
