@@ -1,5 +1,7 @@
 """Plain tables for a terminal, in which Chinese lines up and text stays text."""
 
+import os
+import sys
 from collections.abc import Sequence
 
 from rich.cells import cell_len, set_cell_size
@@ -19,6 +21,11 @@ def table(rows: Sequence[Sequence[str]], like: Sequence[Sequence[str]] = ()) -> 
 def shorten(text: str, width: int) -> str:
     """Cuts `text` to `width` columns, and marks the cut."""
     return text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
+
+
+def has_colour() -> bool:
+    """Says whether standard output is a terminal, and its user has not turned colour off."""
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR")
 
 
 def printable(text: str) -> str:

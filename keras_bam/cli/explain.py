@@ -2,11 +2,10 @@
 
 import argparse
 import json
-import os
-import sys
 from pathlib import Path
 
 from keras_bam.cli import files
+from keras_bam.terminal import has_colour
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,5 +37,4 @@ def run(options: argparse.Namespace) -> None:
     elif options.json:
         print(*(json.dumps(one.as_dict(), ensure_ascii=False) for one in explanations), sep="\n")
     else:
-        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        print(*(one.as_text(colour) for one in explanations), sep="\n\n")
+        print(*(one.as_text(has_colour()) for one in explanations), sep="\n\n")

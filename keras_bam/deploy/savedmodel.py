@@ -108,11 +108,7 @@ def _bounded(column: tf.Tensor) -> tf.Tensor:
     """Blanks a text that is past the limit. An error would fail all requests of its batch."""
     if column.dtype != tf.string:
         return column
-    return tf.strings.substr(
-        column,
-        tf.zeros_like(column, tf.int32),
-        tf.where(tf.strings.length(column) > _MAX_TEXT_BYTES, 0, _MAX_TEXT_BYTES),
-    )
+    return tf.where(tf.strings.length(column) > _MAX_TEXT_BYTES, "", column)
 
 
 def _write_warm_up(signatures: Signatures, folder: Path) -> None:

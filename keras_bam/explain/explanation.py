@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import os
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, overload
 
@@ -81,7 +80,7 @@ class _Shown:
         return pages.render("explanations.html", explanations=shown[:_TEXTS_SHOWN], more=more)
 
     def __repr__(self) -> str:
-        shown, colour = self._shown(), sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        shown, colour = self._shown(), terminal.has_colour()
         more = [f"… and {len(shown) - _TEXTS_SHOWN:,} more"] * (len(shown) > _TEXTS_SHOWN)
         return "\n\n".join([one.as_text(colour) for one in shown[:_TEXTS_SHOWN]] + more)
 
