@@ -30,9 +30,9 @@ def read(name: str) -> tuple[Pairs, Pairs]:
     parts = [datasets.load(name, split) for split in splits]
     train = Rows.joined(name, parts[:2]).clean()
     if len(parts) == 1:
-        return _pairs(train), []
+        return pairs(train), []
     test = parts[2].clean()
-    return _pairs(train.without(test)), _pairs(test)
+    return pairs(train.without(test)), pairs(test)
 
 
 def folds(name: str, rare_share: float | None = None) -> Iterator[Fold]:
@@ -64,8 +64,9 @@ def columns(rows: Pairs) -> tuple[list[str], list[str]]:
     return [text for text, _ in rows], [label for _, label in rows]
 
 
-def _pairs(rows: Rows) -> Pairs:
+def pairs(rows: Rows) -> Pairs:
+    """Returns each row's text and label."""
     # The peers would otherwise be handed a segmentation that a user's texts lack.
-    space = "" if rows.source.startswith("nlpcc") else " "
+    space = "" if "nlpcc" in rows.source.lower() else " "
     texts = (text.strip().replace(" ", space) for text in rows.texts)
     return list(zip(texts, rows.labels, strict=True))

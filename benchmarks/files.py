@@ -9,7 +9,7 @@ from pathlib import Path
 import keras_bam
 from benchmarks.measuring import markdown_table, run_process, take_turns
 from keras_bam import datasets
-from keras_bam.data import reading, writing
+from keras_bam.data import answers, reading, writing
 from keras_bam.data.options import ReadOptions
 
 SIZES = (100_000, 1_000_000)
@@ -37,8 +37,9 @@ def overhead(model_path: Path, data: Path, output: Path) -> list[float]:
 
     def from_file() -> None:
         with reading.open_columns(data, ReadOptions(), labelled=False) as columns:
-            parts = ((b, model.answer(columns.inputs(b))) for b in columns.table.batches())
-            writing.write_beside(output, columns.table, model.classes, parts)
+            batches = columns.table.batches()
+            parts = (answers.beside(b, model.answer(columns.inputs(b))) for b in batches)
+            writing.write_beside(output, columns.table, answers.fields(model.classes), parts)
 
     return [cost.wall for cost in take_turns(lambda: model.predict(texts), from_file)]
 

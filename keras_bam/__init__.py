@@ -11,12 +11,13 @@ from keras_bam import startup
 if TYPE_CHECKING:
     from keras_bam.data.reading import read
     from keras_bam.deploy.client import Client
+    from keras_bam.distillation.student import distil
     from keras_bam.models.bam import BAM, build_bam
     from keras_bam.models.bdpt import BDPT, build_bdpt
     from keras_bam.models.saving import load
 
 __version__ = "0.1.0"
-__all__ = ["BAM", "BDPT", "Client", "build_bam", "build_bdpt", "load", "read"]
+__all__ = ["BAM", "BDPT", "Client", "build_bam", "build_bdpt", "distil", "load", "read"]
 
 _HOMES = {
     "BAM": "models.bam",
@@ -24,6 +25,7 @@ _HOMES = {
     "build_bam": "models.bam",
     "BDPT": "models.bdpt",
     "build_bdpt": "models.bdpt",
+    "distil": "distillation.student",
     "load": "models.saving",
     "read": "data.reading",
 }

@@ -6,6 +6,9 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, Self
 
 LEARNT_VECTORS = ("fasttext", "word2vec")
+ENOUGH_TEXTS = 40_000
+"""Fewer texts than this are augmented for distillation."""
+
 DEFAULT_BACKBONES = {
     "en": "hf://google-bert/bert-base-uncased",
     "zh": "hf://google-bert/bert-base-chinese",
@@ -69,11 +72,11 @@ class BamOptions(_Options):
     """How many of the texts' words to keep. Rarer ones fall to characters or pieces."""
 
     vectors: str | os.PathLike[str] = "fasttext"
-    """`"fasttext"` or `"word2vec"` to learn word vectors from the texts; or the path of
-    a word2vec, GloVe or fastText file."""
+    """`"fasttext"` or `"word2vec"` to learn word vectors from the texts; the path of
+    a word2vec, GloVe or fastText file; or a BERT, as `hf://owner/model` or a folder."""
 
     embedding_size: int = 32
-    """The width of learnt word vectors. Vectors from a file keep their own width."""
+    """The width of the word vectors. Vectors from a file keep their own width."""
 
     topics: int = 16
     """K, the number of topics. With 0, there is no topic model or topic-word attention."""
@@ -141,7 +144,8 @@ class BdptOptions(_Options):
     """Whether the classifier reads BERT's own pooled `[CLS]`."""
 
     aspect_pooling: bool = True
-    """Whether it reads the mean of the aspect's tokens, and the tree is measured from there."""
+    """Whether it reads the mean of the aspect's tokens, measures the tree from there, and learns
+    to find aspects. Without it, the aspect is BERT's second segment."""
 
     syntax: bool = True
     """Whether it reads the four syntax blocks. Without them, no parser is needed."""

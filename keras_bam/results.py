@@ -29,6 +29,22 @@ class Prediction:
     probabilities: dict[Label, float]
 
 
+@dataclasses.dataclass(frozen=True, slots=True)
+class Aspect:
+    """A thing that a text speaks of, and the `Prediction` for it.
+
+    Attributes:
+        text: The term, which is the text from `start` to `end`.
+    """
+
+    text: str
+    start: int
+    end: int
+    label: Label | None
+    score: float
+    probabilities: dict[Label, float]
+
+
 @dataclasses.dataclass(frozen=True)
 class Answers:
     """A model's answers for many texts, as arrays.

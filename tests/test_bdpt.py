@@ -16,7 +16,6 @@ import keras_bam
 from keras_bam.deploy.server import serving
 from keras_bam.text import syntax
 from keras_bam.text.feed import encode
-from keras_bam.training.precision import has_bfloat16
 from tests.berts import TOKENS, aspect_rows, needs_parsers, write_bert
 from tests.exports import LINKED_OPS, SERVER_PYTHON, ops_of, run_as_the_server_does
 from tests.files import write
@@ -100,7 +99,7 @@ def test_a_long_text_keeps_its_aspect_and_its_end_and_says_so(no_syntax):
     read = " ".join(TOKENS[number] for number in tokens[:, 0])
     assert (len(tokens), tokens[:, 2].sum()) == (40, 1)
     assert "a wine was good b" in read
-    assert read.endswith("b but bad [SEP] wine [SEP]")
+    assert read.endswith("b but bad [SEP]")
     with pytest.warns(UserWarning, match="1 of the texts reach the model's limit of 40"):
         no_syntax.predict(rows)
 
@@ -213,8 +212,8 @@ def test_the_commands_train_evaluate_and_predict_aspects(run, bert, tmp_path):
 
     write(data, [*rows[:2], ("good wine", "food", "good")])
     assert "a.csv, row 3: the aspect 'food' is not in" in run("predict", path, data, status=1).err
-    write(data, [["text"], ["good"]])
-    assert "--aspect-column" in run("predict", path, data, status=1).err
+    write(data, [("text", "label"), ("good", "good")])
+    assert "--aspect-column" in run("evaluate", path, data, status=1).err
     assert "not an option of" in run("train", data, "-o", path, "--no-syntax", status=1).err
 
 
@@ -282,14 +281,6 @@ def test_awkward_rows_are_explained_with_their_blocks(aspects):
     assert "on service" in str(explanations)
 
 
-def test_bfloat16_gives_nearly_the_same_answers(no_syntax, tmp_path):
-    no_syntax.save(tmp_path / "m.keras")
-    fast = keras_bam.load(tmp_path / "m.keras")
-    fast.use_bfloat16()
-    close(fast.predict(ROWS), no_syntax.predict(ROWS), 0.03)
-    assert (fast.predict(ROWS) != no_syntax.predict(ROWS)).any() == has_bfloat16()
-
-
 def test_the_network_is_a_plain_model_over_integers(no_syntax):
     tokens = encode(no_syntax.tokenizer, no_syntax.task.feed(no_syntax.task.read(ROWS)))
     padded = keras.utils.pad_sequences(tokens, 30, padding="post")
@@ -299,7 +290,6 @@ def test_the_network_is_a_plain_model_over_integers(no_syntax):
 def test_it_trains_on_two_devices(bert):
     code = """
 import sys, keras_bam.layers, tensorflow as tf
-from keras_bam.training.precision import has_bfloat16
 from tests.berts import aspect_rows
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import BertWordPieceTokenizer
 
+import keras_bam
 from keras_bam.checkpoints import load_checkpoint
 from keras_bam.networks.bert import Bert
 from keras_bam.text.feed import encode
@@ -45,24 +46,24 @@ def test_minilm_gives_the_outputs_of_transformers():
     (tokens,) = encode(tokenizer, {"text": ["The Café's unbeatable!"], "parent": ["好 food"]})
     outputs = outputs_of(checkpoint, tokens[None, :, 0], tokens[None, :, 1] - 1)
     # From transformers 5 on PyTorch: the ids, then the first number of each output.
-    assert tokens[:, 0].tolist() == [
-        101,
-        1996,
-        7668,
-        1005,
-        1055,
-        4895,
-        19442,
-        3085,
-        999,
-        102,
-        100,
-        2833,
-        102,
-    ]
+    ids = "101 1996 7668 1005 1055 4895 19442 3085 999 102 100 2833 102"
+    assert tokens[:, 0].tolist() == list(map(int, ids.split()))
     expected = [-0.11117, 0.19323, 0.13385, -0.02524, -0.15241, -0.19657, -0.17193]
     expected += [-0.36285, 0.06372, 0.12995, -0.77224, -0.1122, 0.22551, 0.00575]
     np.testing.assert_allclose(outputs[:, 0], expected, atol=1e-4)
+
+
+def test_distilbert_s_sentiment_head_gives_the_answers_of_transformers():
+    try:
+        model = keras_bam.BDPT.from_classifier(
+            "hf://distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+        )
+    except OSError:
+        pytest.skip("needs Hugging Face")
+    results = model.classify(["The Café's soup was, well, soup.", "It is a film.", "not bad"])
+    positive = [result.probabilities["POSITIVE"] for result in results]
+    # From transformers 5 on PyTorch.
+    np.testing.assert_allclose(positive, [0.541403, 0.999578, 0.999588], atol=1e-4)
 
 
 def test_a_keras_hub_preset_gives_keras_hub_s_outputs(tmp_path):
@@ -168,11 +169,11 @@ def test_pieces_and_their_places_are_those_of_hugging_face_s_tokenizer(vocabular
     assert pieces(tf.constant(["é food", text])).to_list()[1] == expected
 
 
-@pytest.fixture(scope="module", params=[["start", "end", "syntax"], ["parent"], []], ids=str)
+@pytest.fixture(scope="module", params=["start end syntax", "start end", "parent", ""])
 def tokenizers(request):
-    tokenizer = WordPieceTokenizer(
-        BertVocabulary(tuple(TOKENS), True, True), ["text", *request.param], 12
-    )
+    vocabulary, inputs = BertVocabulary(tuple(TOKENS), True, True), request.param.split()
+    repeats_aspect = request.param == "start end"
+    tokenizer = WordPieceTokenizer(vocabulary, ["text", *inputs], 12, repeats_aspect)
     return tokenizer, tf.function(tokenizer.__call__), DeviceTokenizer(tokenizer.tables())
 
 

@@ -65,6 +65,7 @@ def test_semeval_has_a_row_for_each_aspect(tmp_path):
     rows = keras_bam.read(write_tree(tmp_path, {"a.xml": xml}) / "a.xml").clean()
     assert rows.inputs == {"text": ["Good food, bad food & wine"] * 2, "aspect": [(5, 9), (15, 19)]}
     assert (rows.labels, rows.set_aside) == (["positive", "negative"], {"labelled conflict": 1})
+    assert rows.unlabelled == {"text": ["Hm", rows.texts[0]], "aspect": ["", (22, 26)]}
 
 
 def test_rumoureval_has_a_row_for_each_tweet_that_has_a_file(tmp_path, monkeypatch):

@@ -1,3 +1,4 @@
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -10,6 +11,7 @@ from sklearn import metrics
 from keras_bam.data.classes import class_weights
 from keras_bam.data.splits import fingerprints, hold_out
 from keras_bam.results import Answers, Evaluation
+from keras_bam.training.adam import FusedAdam
 from keras_bam.training.batching import batches, map_by_length
 from keras_bam.training.calibration import fit_sharpness
 from keras_bam.training.plan import Shuffler
@@ -83,16 +85,26 @@ def test_one_long_text_does_not_blow_up_its_batch():
     assert sizes[1:].max() < 3_000
 
 
+def test_the_fused_adam_takes_the_steps_of_keras_s():
+    ends = []
+    for kind in (keras.optimizers.Adam, FusedAdam):
+        weight, optimizer = keras.Variable([1.0, -2.0]), kind(0.1, epsilon=0.01, global_clipnorm=1)
+        for _ in range(5):
+            optimizer.apply([weight * weight], [weight])
+        ends.append(weight.numpy())
+    np.testing.assert_allclose(*ends, rtol=1e-5)
+
+
 def test_calibration_undoes_overconfidence():
     rng = np.random.default_rng(0)
     logits = 2 * rng.normal(size=(5000, 3))
     truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    sharpness = fit_sharpness(softmax(2 * logits, axis=1), truth, np.ones(5000))
+    sharpness = fit_sharpness(softmax(2 * logits, axis=1), np.eye(3)[truth], np.ones(5000))
     assert sharpness == pytest.approx(0.5, abs=0.03)
 
 
 def test_a_few_lucky_rows_do_not_make_a_model_certain():
-    assert fit_sharpness(np.tile([0.8, 0.2], (10, 1)), np.zeros(10, int), np.ones(10)) < 1.4
+    assert fit_sharpness(np.tile([0.8, 0.2], (10, 1)), np.tile([1, 0], (10, 1)), np.ones(10)) < 1.4
 
 
 def test_an_evaluation_agrees_with_scikit_learn_and_scipy():

@@ -1,47 +1,59 @@
 """Each corpus's training, validation and test rows."""
 
+import dataclasses
 import functools
 
 import numpy as np
 
-from benchmarks.bdpt.cases import CORPORA
 from keras_bam import datasets
 from keras_bam.data.classes import class_numbers
+from keras_bam.data.inputs import take
 from keras_bam.data.rows import Rows
 from keras_bam.data.splits import fingerprints, hold_out, input_prints
 
+CORPORA = {
+    "restaurants": "semeval2014-restaurants",
+    "laptops": "semeval2014-laptops",
+    "mams": "mams",
+    "rumours": "rumoureval2017",
+    "phones": "phone-aspects-zh",
+}
+
 _WITH_VALIDATION = ("mams", "rumours")
-_WITH_RESTAURANTS = ("restaurants", "laptops", "mams")
+_SHARING_SENTENCES = ("restaurants", "laptops", "mams")
 
 
 @functools.cache
-def test_rows(name: str) -> Rows:
-    """Returns the test set as it was published."""
-    rows = datasets.load(CORPORA[name], "test")
-    return rows.only(list(rows.inputs))
+def published(name: str, split: str) -> Rows:
+    """Returns a split as it was published."""
+    rows = datasets.load(CORPORA[name], split)
+    return dataclasses.replace(rows.only(list(rows.inputs)), columns={})
 
 
-@functools.cache
-def other_rows(name: str) -> tuple[Rows, int]:
-    """Returns the training rows, then any published validation rows; and how many the first are.
+def training_rows(name: str) -> Rows:
+    """Returns the training rows, without the texts that are in any test set."""
+    rivals = _SHARING_SENTENCES if name in _SHARING_SENTENCES else [name]
+    tested = fingerprints(
+        [text for rival in rivals for text in all_texts(published(rival, "test"))]
+    )
+    rows = published(name, "train").clean()
+    if more := rows.unlabelled:
+        more = take(more, np.flatnonzero(~np.isin(fingerprints(more["text"]), tested)))
+    rows = dataclasses.replace(rows, unlabelled=more)
+    return rows.keep(~np.isin(fingerprints(rows.texts), tested))
 
-    A training text that is in a test set is dropped. MAMS and SemEval share some sentences.
-    """
-    rivals = _WITH_RESTAURANTS if name in _WITH_RESTAURANTS else [name]
-    tested = fingerprints([text for rival in rivals for text in test_rows(rival).texts])
-    rows = datasets.load(CORPORA[name])
-    rows = rows.only(list(rows.inputs)).clean()
-    parts = [rows.keep(~np.isin(fingerprints(rows.texts), tested))]
+
+def training_and_validation(name: str, seed: int) -> tuple[Rows, Rows]:
+    """Takes the published validation rows; or else a tenth of the sentences, drawn by `seed`."""
+    rows = training_rows(name)
     if name in _WITH_VALIDATION:
-        parts.append(datasets.load(CORPORA[name], "validation").only(list(rows.inputs)))
-    return Rows.joined(name, parts), len(parts[0])
-
-
-def is_validation(name: str, seed: int) -> np.ndarray:
-    """Marks the published validation rows; or else a tenth of the sentences, drawn by `seed`."""
-    rows, training = other_rows(name)
-    if name in _WITH_VALIDATION:
-        return np.arange(len(rows)) >= training
+        return rows, published(name, "validation")
     truth = class_numbers(rows.labels, sorted(set(rows.labels)))
     kept, _ = hold_out(input_prints(rows.inputs), truth, seed, texts=fingerprints(rows.texts))
-    return ~np.isin(np.arange(len(rows)), kept)
+    is_kept = np.isin(np.arange(len(rows)), kept)
+    return rows.keep(is_kept), rows.keep(~is_kept)
+
+
+def all_texts(rows: Rows) -> list[str]:
+    """Returns each text once, with those that have no labelled aspect."""
+    return list(dict.fromkeys(rows.texts + rows.unlabelled.get("text", [])))

@@ -3,17 +3,29 @@
 import dataclasses
 from pathlib import Path
 
+import numpy as np
+
 from keras_bam.networks.bert import BertSizes, BertWeights
 from keras_bam.text.vocabulary import BertVocabulary
 
 
+@dataclasses.dataclass(frozen=True, repr=False)
+class Head:
+    """A softmax classifier over the pooled `[CLS]`, with a column for each label."""
+
+    labels: list[str]
+    kernel: np.ndarray
+    bias: np.ndarray
+
+
 @dataclasses.dataclass(frozen=True)
 class Checkpoint:
-    """A pretrained BERT."""
+    """A pretrained BERT, with its classifier if it has one."""
 
     sizes: BertSizes
     vocabulary: BertVocabulary
     weights: BertWeights
+    head: Head | None = None
 
 
 def read_tokens(path: Path) -> tuple[str, ...]:

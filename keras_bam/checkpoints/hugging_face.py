@@ -1,4 +1,4 @@
-"""A BERT in Hugging Face's layout.
+"""A BERT or a DistilBERT in Hugging Face's layout.
 
 KerasHub can convert these too, but it changes the activation, and needs a `vocab.txt` and a
 pooler, which many checkpoints lack.
@@ -12,7 +12,7 @@ import huggingface_hub
 import numpy as np
 from safetensors.numpy import load_file
 
-from keras_bam.checkpoints.checkpoint import Checkpoint, is_uncased, read_tokens
+from keras_bam.checkpoints.checkpoint import Checkpoint, Head, is_uncased, read_tokens
 from keras_bam.networks.bert import BertSizes, BertWeights
 from keras_bam.text.vocabulary import BertVocabulary
 
@@ -24,6 +24,30 @@ _PARTS_OF_A_LAYER = """
     attention.self.query attention.self.key attention.self.value attention.output.dense
     attention.output.LayerNorm output.LayerNorm intermediate.dense output.dense
 """.split()
+# DistilBERT is a BERT under other names, with no segments, and with a ReLU in its pooler.
+_DISTILBERT_SETTINGS = {
+    "dim": "hidden_size",
+    "n_layers": "num_hidden_layers",
+    "n_heads": "num_attention_heads",
+    "hidden_dim": "intermediate_size",
+    "activation": "hidden_act",
+}
+_BERT_NAMES = {
+    "distilbert.": "",
+    "bert.": "",
+    ".gamma": ".weight",
+    ".beta": ".bias",
+    "transformer.layer": "encoder.layer",
+    "q_lin": "self.query",
+    "k_lin": "self.key",
+    "v_lin": "self.value",
+    "out_lin": "output.dense",
+    "sa_layer_norm": "attention.output.LayerNorm",
+    "output_layer_norm": "output.LayerNorm",
+    "ffn.lin1": "intermediate.dense",
+    "ffn.lin2": "output.dense",
+    "pre_classifier": "pooler.dense",
+}
 
 
 def download(repository: str) -> Path:
@@ -39,15 +63,18 @@ def download(repository: str) -> Path:
 
 
 def load(folder: Path) -> Checkpoint:
-    """Reads the encoder, whatever head it was saved with."""
+    """Reads the encoder; and its head, if that classifies texts."""
     config = _read_json(folder / "config.json")
+    if is_distilled := config.get("model_type") == "distilbert":
+        config = {_DISTILBERT_SETTINGS.get(name, name): value for name, value in config.items()}
+        config |= {"model_type": "bert", "type_vocab_size": 1}
     kind = (
         config.get("model_type", "bert"),
         config.get("position_embedding_type", "absolute"),
         config.get("hidden_act", "gelu"),
     )
     if kind[:2] != ("bert", "absolute") or kind[2] not in _IS_APPROXIMATE:
-        raise ValueError(f"{folder} is not a plain BERT, but {', '.join(kind)}.")
+        raise ValueError(f"{folder} is not a plain BERT or DistilBERT, but {', '.join(kind)}.")
     sizes = BertSizes(
         tokens=config["vocab_size"],
         width=config["hidden_size"],
@@ -58,8 +85,13 @@ def load(folder: Path) -> Checkpoint:
         segments=config.get("type_vocab_size", 2),
         epsilon=config.get("layer_norm_eps", 1e-12),
         approximate_gelu=_IS_APPROXIMATE[kind[2]],
+        pooler_activation="relu" if is_distilled else "tanh",
     )
-    return Checkpoint(sizes, _vocabulary(folder), _weights(folder, sizes.layers))
+    tensors = _tensors(folder)
+    if is_distilled:
+        tensors["embeddings.token_type_embeddings.weight"] = np.zeros((1, sizes.width), np.float32)
+    weights = _weights(tensors, sizes.layers)
+    return Checkpoint(sizes, _vocabulary(folder), weights, _head(config, tensors))
 
 
 def _vocabulary(folder: Path) -> BertVocabulary:
@@ -77,9 +109,14 @@ def _vocabulary(folder: Path) -> BertVocabulary:
     return BertVocabulary(tokens, lowercase, lowercase if strip_accents is None else strip_accents)
 
 
-def _weights(folder: Path, layers: int) -> BertWeights:
+def _tensors(folder: Path) -> dict[str, np.ndarray]:
+    def as_in_bert(name: str) -> str:
+        for old, new in _BERT_NAMES.items():
+            name = name.replace(old, new)
+        return name
+
     tensors = {
-        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): tensor
+        as_in_bert(name): tensor
         for path in folder.glob("model*.safetensors")
         for name, tensor in load_file(path).items()
     }
@@ -88,7 +125,10 @@ def _weights(folder: Path, layers: int) -> BertWeights:
             f"{folder} has no model.safetensors. A pytorch_model.bin can run code, and is not "
             "read: open it with transformers, and call `save_pretrained`."
         )
+    return tensors
 
+
+def _weights(tensors: dict[str, np.ndarray], layers: int) -> BertWeights:
     def part(name: str) -> list[np.ndarray]:
         return [tensors[f"{name}.weight"].T, tensors[f"{name}.bias"]]
 
@@ -102,6 +142,17 @@ def _weights(folder: Path, layers: int) -> BertWeights:
         ],
         part("pooler.dense") if "pooler.dense.weight" in tensors else [],
     )
+
+
+def _head(config: dict[str, Any], tensors: dict[str, np.ndarray]) -> Head | None:
+    """Passes over heads that tag tokens, give a number, or give each label its own sigmoid."""
+    kinds = config.get("architectures") or ()
+    is_softmax = config.get("problem_type") in (None, "single_label_classification")
+    if not (is_softmax and any(kind.endswith("ForSequenceClassification") for kind in kinds)):
+        return None
+    bias, names = tensors["classifier.bias"], config.get("id2label", {})
+    labels = [names.get(str(number), f"LABEL_{number}") for number in range(len(bias))]
+    return Head(labels, tensors["classifier.weight"].T, bias) if len(labels) > 1 else None
 
 
 def _read_json(path: Path) -> dict[str, Any]:

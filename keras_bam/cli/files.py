@@ -56,9 +56,10 @@ def add_data(parser: argparse.ArgumentParser, labelled: bool, optional: bool = F
     add.add_argument("--sheet", metavar="NAME", help="the sheet of a workbook")
 
 
-def read_options(options: argparse.Namespace) -> dict[str, Any]:
+def read_options(options: argparse.Namespace, labelled: bool = True) -> dict[str, Any]:
     """Returns the flags of `add_data` as keywords of `keras_bam.read`."""
-    return {f.name: getattr(options, f.name, None) for f in dataclasses.fields(ReadOptions)}
+    names = (field.name for field in dataclasses.fields(ReadOptions))
+    return {name: getattr(options, name, None) for name in names if labelled or "label" not in name}
 
 
 def check_output(output: Path, suffixes: Collection[str], *inputs: str | Path | None) -> None:

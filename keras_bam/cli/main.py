@@ -9,10 +9,10 @@ import warnings
 from collections.abc import Sequence
 
 import keras_bam
-from keras_bam.cli import evaluate, explain, export, predict, report, serve, topics, train
+from keras_bam.cli import distil, evaluate, explain, export, predict, report, serve, topics, train
 from keras_bam.extras import MissingExtraError
 
-_COMMANDS = (train, evaluate, predict, explain, topics, report, export, serve)
+_COMMANDS = (train, distil, evaluate, predict, explain, topics, report, export, serve)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,10 +1,10 @@
-"""Label texts: one result for each row, in order."""
+"""Label texts, or find their aspects: one result for each row, in order."""
 
 import argparse
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from keras_bam.cli import files
 from keras_bam.data.options import ReadOptions
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from keras_bam.data.columns import Columns
     from keras_bam.data.table import Batch
     from keras_bam.models.classifier import TextClassifier
-    from keras_bam.results import Answers
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _TEXT_WIDTH = 60
@@ -31,13 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a {', '.join(_SUFFIXES)} file for your columns and the results; "
         "by default a table to a terminal, or JSON Lines to a pipe",
     )
-    parser.add_argument("--bfloat16", action="store_true", help="have BDPT compute in bfloat16")
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
 
 def run(options: argparse.Namespace) -> None:
     """Writes the results where they were asked for, a batch at a time."""
-    from keras_bam.data import reading, writing
+    from keras_bam.data import answers, reading, writing
 
     if options.output:
         files.check_output(options.output, _SUFFIXES, options.data)
@@ -46,49 +44,60 @@ def run(options: argparse.Namespace) -> None:
         if not options.quiet:
             files.tell("\n".join(columns.notes))
         model = files.load_model(options)
-        if options.bfloat16 and hasattr(model, "use_bfloat16"):
-            model.use_bfloat16()
+        finds = model.task.finds_aspects and "aspect" not in columns.places
+        if finds and not options.quiet:
+            files.tell("Finding the aspects. To label your own, name them with --aspect-column.")
         to_terminal = not options.output and sys.stdout.isatty()
-        parts = _answer(model, columns, bar=not (options.quiet or to_terminal))
+        parts = _answer(model, columns, finds, bar=not (options.quiet or to_terminal))
         if options.output:
-            writing.write_beside(options.output, columns.table, model.classes, parts)
+            batches = (
+                answers.beside_aspects(*part, model.classes) if finds else answers.beside(*part)
+                for part in parts
+            )
+            added = answers.fields(model.classes, aspects=finds)
+            writing.write_beside(options.output, columns.table, added, batches)
         elif to_terminal:
-            _show(columns, model, parts)
+            _show(columns, model, parts, finds)
         else:
-            for _, answers in parts:
-                sys.stdout.buffer.write(writing.json_lines(answers))
+            for _, found in parts:
+                lines = answers.aspect_json_lines(found) if finds else answers.json_lines(found)
+                sys.stdout.buffer.write(lines)
 
 
 def _answer(
-    model: "TextClassifier", columns: "Columns", bar: bool
-) -> Iterator[tuple["Batch", "Answers"]]:
+    model: "TextClassifier", columns: "Columns", finds: bool, bar: bool
+) -> Iterator[tuple["Batch", Any]]:
+    """Yields each batch with its `Answers`; or, if it `finds` them, with its aspects."""
     from tqdm import tqdm
 
     from keras_bam.data.columns import inputs_for
 
+    roles, answer = (["text"], model.find_aspects) if finds else (model.task.roles, model.answer)
     # tqdm draws only on a terminal when `disable` is None.
     settings = {"unit": " rows", "unit_scale": True, "leave": False, "disable": not bar or None}
     with tqdm(total=columns.table.size, **settings) as progress:
         for batch in columns.table.batches():
             where = columns.table.name, batch.numbers
-            yield batch, model.answer(inputs_for(model.task.roles, columns.inputs(batch), *where))
+            yield batch, answer(inputs_for(roles, columns.inputs(batch), *where))
             progress.update(len(batch.numbers))
 
 
 def _show(
-    columns: "Columns", model: "TextClassifier", parts: Iterable[tuple["Batch", "Answers"]]
+    columns: "Columns", model: "TextClassifier", parts: Iterable[tuple["Batch", Any]], finds: bool
 ) -> None:
     from keras_bam import terminal
 
+    def line(result: Any, text: str) -> list[str]:
+        if result is None:
+            return ["", "", terminal.shorten(text, _TEXT_WIDTH)]
+        label = "" if result.label is None else str(result.label)
+        about = f"[{result.text}] {text}" if finds else text
+        return [label, f"{result.score:.2f}", terminal.shorten(about, _TEXT_WIDTH)]
+
     widest = [[str(label), "score", ""] for label in [*model.classes, "label"]]
     print(terminal.table([["label", "score", "text"]], like=widest))
-    for batch, answers in parts:
-        rows = [
-            [
-                "" if result.label is None else str(result.label),
-                f"{result.score:.2f}",
-                terminal.shorten(text, _TEXT_WIDTH),
-            ]
-            for result, text in zip(answers.each(), columns.inputs(batch)["text"], strict=True)
-        ]
+    for batch, found in parts:
+        results = found if finds else [[result] for result in found.each()]
+        pairs = zip(results, columns.inputs(batch)["text"], strict=True)
+        rows = [line(result, text) for own, text in pairs for result in own or [None]]
         print(terminal.table(rows, like=widest))

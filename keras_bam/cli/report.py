@@ -38,8 +38,9 @@ def run(options: argparse.Namespace) -> None:
     categories = options.category_column and rows.column(options.category_column, "category")
 
     model = files.load_model(options)
+    finds = model.task.finds_aspects and "aspect" not in rows.inputs
     report = model.report(
-        rows.only(model.task.roles).inputs,
+        rows.only(["text"] if finds else model.task.roles).inputs,
         _labels(rows, model.classes, is_named=bool(options.label_column or options.label_map)),
         categories=categories,
         dates=dates,

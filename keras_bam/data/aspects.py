@@ -1,11 +1,19 @@
 """An aspect is a span of its text, so that a repeated word is no ambiguity."""
 
+import itertools
 import numbers
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from keras_bam.results import Answers, Aspect
+
+Span: TypeAlias = tuple[int, int]
+
+NO_ASPECT = (0, 0)
 
 
-def find_aspect(text: str, aspect: str | Sequence[int], row: str) -> tuple[int, int]:
+def find_aspect(text: str, aspect: str | Sequence[int], row: str) -> Span:
     """Returns the start and end of an aspect, in characters.
 
     Args:
@@ -15,7 +23,7 @@ def find_aspect(text: str, aspect: str | Sequence[int], row: str) -> tuple[int, 
         row: What to call the row in an error.
     """
     if not text.strip():
-        return 0, 0
+        return NO_ASPECT
     if isinstance(aspect, str):
         if aspect.strip():
             if (start := text.find(aspect)) >= 0:
@@ -30,3 +38,18 @@ def find_aspect(text: str, aspect: str | Sequence[int], row: str) -> tuple[int, 
         f"{row}: the aspect {aspect!r:.60} is not a (start, end) within its text, "
         f"which has {len(text):,} characters."
     )
+
+
+def label_aspects(
+    texts: Sequence[str], spans: Sequence[Sequence[Span]], answer: Callable[[Any], Answers]
+) -> list[list[Aspect]]:
+    """Returns the aspects at each text's `spans`, with what a model's `answer` says of them."""
+    rows = {
+        "text": [text for text, own in zip(texts, spans, strict=True) for _ in own],
+        "aspect": list(itertools.chain.from_iterable(spans)),
+    }
+    aspects = (
+        Aspect(text[start:end], start, end, result.label, result.score, result.probabilities)
+        for text, (start, end), result in zip(*rows.values(), answer(rows).each(), strict=True)
+    )
+    return [list(itertools.islice(aspects, len(own))) for own in spans]

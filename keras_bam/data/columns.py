@@ -97,16 +97,21 @@ def inputs_for(
     roles: Sequence[str], inputs: Mapping[str, list[Any]], source: str, numbers: Sequence[int]
 ) -> dict[str, list[Any]]:
     """Returns the inputs that a model reads, with each aspect found in its text."""
-    if missing := [role for role in roles if role not in inputs]:
-        raise ValueError(
-            f"{source} has no {missing[0]} column, which this model reads. "
-            f"Name it with --{missing[0]}-column."
-        )
+    require_roles(roles, inputs, source)
     taken = {role: inputs[role] for role in roles}
     if "aspect" in taken:
         rows = (f"{source}, row {number:,}" for number in numbers)
         taken["aspect"] = list(map(find_aspect, taken["text"], taken["aspect"], rows))
     return taken
+
+
+def require_roles(roles: Sequence[str], inputs: Mapping[str, list[Any]], source: str) -> None:
+    """Refuses a file that lacks a column that a model reads."""
+    if missing := [role for role in roles if role not in inputs]:
+        raise ValueError(
+            f"{source} has no {missing[0]} column, which this model reads. "
+            f"Name it with --{missing[0]}-column."
+        )
 
 
 def looks_like_labels(cells: Sequence[str]) -> bool:

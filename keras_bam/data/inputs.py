@@ -1,18 +1,14 @@
 """Checks what a program hands to a model, and turns it into plain lists."""
 
-import dataclasses
-import functools
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import tensorflow as tf
 
-from keras_bam.data.aspects import find_aspect
+from keras_bam.data.aspects import NO_ASPECT, find_aspect
 from keras_bam.data.limits import MAX_TEXT_LENGTH
 from keras_bam.data.rows import Rows
-from keras_bam.data.splits import fingerprints, input_prints
-from keras_bam.results import Label
 
 Inputs: TypeAlias = dict[str, list[Any]]
 """A list for each role: strings, but for `"aspect"`, which has `(start, end)` spans."""
@@ -21,42 +17,13 @@ TASKS = (("text",), ("text", "aspect"), ("text", "parent"))
 """The roles that a model can read together."""
 
 
-@dataclasses.dataclass
-class Examples:
-    """Rows, each with its label and its weight."""
-
-    inputs: Inputs
-    labels: list[Label]
-    weights: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.labels)
-
-    @functools.cached_property
-    def prints(self) -> np.ndarray:
-        """Each row's fingerprint."""
-        return input_prints(self.inputs)
-
-    @property
-    def text_prints(self) -> np.ndarray:
-        """The fingerprint of each row's text alone."""
-        return self.prints if len(self.inputs) == 1 else fingerprints(self.inputs["text"])
-
-    def take(self, rows: np.ndarray) -> Self:
-        """Returns the examples at the places `rows`."""
-        places = rows.tolist()
-        inputs = {role: [values[i] for i in places] for role, values in self.inputs.items()}
-        taken = type(self)(inputs, [self.labels[i] for i in places], self.weights[rows])
-        taken.prints = self.prints[rows]
-        return taken
-
-
-def as_inputs(rows: Any, roles: Sequence[str] | None) -> Inputs:
+def as_inputs(rows: Any, roles: Sequence[str] | None, blank_aspects: bool = False) -> Inputs:
     """Takes texts as `as_texts` does; or a dict, a data frame or `Rows`, with each role.
 
     Args:
         rows: What a program handed over.
         roles: What the model reads; `None` if it will read whatever it is given.
+        blank_aspects: Whether an aspect may be blank, to say that its text has none.
     """
     if isinstance(rows, Rows):
         rows = rows.only(roles or list(rows.inputs)).inputs
@@ -75,9 +42,19 @@ def as_inputs(rows: Any, roles: Sequence[str] | None) -> Inputs:
         inputs[role] = _as_aspects(column) if role == "aspect" else as_texts(column)
         _check_length(len(inputs["text"]), inputs[role], f"{role}s")
     if "aspect" in inputs:
-        places = (f"The row at index {index}" for index in range(len(inputs["text"])))
-        inputs["aspect"] = list(map(find_aspect, inputs["text"], inputs["aspect"], places))
+        inputs["aspect"] = [
+            NO_ASPECT
+            if blank_aspects and not str(aspect).strip()
+            else find_aspect(text, aspect, f"The row at index {index}")
+            for index, (text, aspect) in enumerate(zip(*inputs.values(), strict=True))
+        ]
     return inputs
+
+
+def take(inputs: Inputs, rows: np.ndarray) -> Inputs:
+    """Returns the rows at these places."""
+    places = rows.tolist()
+    return {role: [values[i] for i in places] for role, values in inputs.items()}
 
 
 def as_texts(texts: Any) -> list[str]:
@@ -86,7 +63,7 @@ def as_texts(texts: Any) -> list[str]:
     A missing value is a blank text. A dataset's labels, if it has any, are ignored.
     """
     if isinstance(texts, tf.data.Dataset):
-        texts = _columns(texts)[0]
+        texts = dataset_columns(texts)[0]
     values: list[Any] = [texts] if isinstance(texts, str | bytes) else _as_list(texts, "texts")
     if set(map(type, values)) - {str}:
         values = [_as_text(value, index) for index, value in enumerate(values)]
@@ -99,32 +76,9 @@ def as_texts(texts: Any) -> list[str]:
     return values
 
 
-def as_examples(
-    texts: Any, labels: Any = None, weights: Any = None, *, roles: Sequence[str] | None
-) -> Examples:
-    """Takes inputs, labels and weights side by side, or one dataset of all three."""
-    if isinstance(texts, tf.data.Dataset) and labels is None:
-        texts, labels, own_weights = [*_columns(texts), None, None][:3]
-        weights = own_weights if weights is None else weights
-    if labels is None:
-        raise ValueError("There are no labels. Pass (texts, labels), or a dataset of pairs.")
-    inputs = as_inputs(texts, roles)
-    texts = inputs["text"]
-    labels = [_as_label(value, index) for index, value in enumerate(_as_list(labels, "labels"))]
-    weights = np.ones(len(texts)) if weights is None else _as_list(weights, "sample weights")
-    _check_length(len(texts), labels, "labels")
-    _check_length(len(texts), weights, "sample weights")
-    if not texts:
-        raise ValueError("There are no texts. Pass at least one, with its label.")
-    weights = np.asarray(weights, np.float32)
-    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise ValueError("Sample weights must be finite, not negative, and not all zero.")
-    return Examples(inputs, labels, weights)
-
-
 def as_column(values: Any, name: str, texts: int) -> list[Any]:
     """Returns one value for each of so many texts, with `None` for any that is missing."""
-    column = [None if _is_missing(value) else value for value in _as_list(values, name)]
+    column = [None if is_missing(value) else value for value in _as_list(values, name)]
     _check_length(texts, column, name)
     return column
 
@@ -156,7 +110,7 @@ def _as_list(values: Any, name: str) -> list[Any]:
     return np.asarray(values, object).ravel().tolist() if hasattr(values, "shape") else list(values)
 
 
-def _columns(dataset: tf.data.Dataset) -> list[list[Any]]:
+def dataset_columns(dataset: tf.data.Dataset) -> list[list[Any]]:
     """Reads a dataset, batched or not, into one list for each member of its elements."""
     if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
         raise ValueError("The dataset never ends. Remove its `repeat()`, and pass `epochs`.")
@@ -169,7 +123,8 @@ def _columns(dataset: tf.data.Dataset) -> list[list[Any]]:
     return columns
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
+    """Says whether `value` is `None`, NaN or NA."""
     # pandas's NA equals nothing, not even falsely, and pandas need not be installed.
     is_nan = isinstance(value, float | np.floating) and np.isnan(value)
     return value is None or bool(is_nan) or type(value).__name__ == "NAType"
@@ -178,7 +133,7 @@ def _is_missing(value: Any) -> bool:
 def _as_text(value: Any, index: int) -> str:
     if isinstance(value, str):
         return str(value)
-    if _is_missing(value):
+    if is_missing(value):
         return ""
     if not isinstance(value, bytes):
         raise TypeError(
@@ -189,16 +144,3 @@ def _as_text(value: Any, index: int) -> str:
         return value.decode("utf-8")
     except UnicodeDecodeError as error:
         raise ValueError(f"The text at index {index} is not UTF-8. Decode it first.") from error
-
-
-def _as_label(value: Any, index: int) -> Label:
-    if _is_missing(value):
-        raise ValueError(f"The label at index {index} is missing. Drop that row, or label it.")
-    value = value.item() if isinstance(value, np.generic) else value
-    value = value.decode("utf-8") if isinstance(value, bytes) else value
-    if not isinstance(value, Label):
-        raise TypeError(
-            f"The label at index {index} is {value!r:.60}. "
-            "A label must be one string, number or boolean."
-        )
-    return value

@@ -61,12 +61,14 @@ def _gather(columns: Columns) -> Rows:
             column += batch.values(index)
 
     rows = Rows(table.name, inputs, labels, cells, numbers, columns.notes)
+    if bare := list(table.bare_texts):
+        rows = rows.with_unlabelled({"text": bare, "aspect": [""] * len(bare)})
     if place is not None:
         header = table.header[columns.places["text"]], table.header[place]
         pairs = zip(rows.texts, labels, strict=True)
         rows = rows.keep((pair != header for pair in pairs), "repeats of the header")
     for unused in table.unused_labels:
-        rows = rows.keep((label != unused for label in rows.labels), f"labelled {unused}")
+        rows = rows.unlabel([label == unused for label in rows.labels], f"labelled {unused}")
     names = spellings(rows.labels)
     return dataclasses.replace(rows, labels=[names[label] for label in rows.labels])
 

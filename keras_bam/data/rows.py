@@ -28,6 +28,7 @@ class Rows:
         numbers: Each row's number in the file.
         notes: How the file was read.
         set_aside: How many rows are left out, for each reason.
+        unlabelled: The inputs of the rows that are left out only for want of a label.
     """
 
     source: str
@@ -37,19 +38,19 @@ class Rows:
     numbers: list[int]
     notes: list[str] = dataclasses.field(default_factory=list)
     set_aside: dict[str, int] = dataclasses.field(default_factory=dict)
+    unlabelled: dict[str, list[Any]] = dataclasses.field(default_factory=dict)
 
     @classmethod
     def joined(cls, source: str, parts: Sequence[Self]) -> Self:
         """Returns the rows of `parts`, which have the same columns, one after another."""
-
-        def join(field: str) -> dict[str, list[Any]]:
-            tables = [getattr(part, field) for part in parts]
-            return {key: [cell for table in tables for cell in table[key]] for key in tables[0]}
-
+        inputs, columns, unlabelled = (
+            _join([getattr(part, field) for part in parts])
+            for field in ("inputs", "columns", "unlabelled")
+        )
         labels = [label for part in parts for label in part.labels]
         numbers = list(range(1, len(labels) + 1))
         set_aside = dict(sum((Counter(part.set_aside) for part in parts), Counter()))
-        return cls(source, join("inputs"), labels, join("columns"), numbers, [], set_aside)
+        return cls(source, inputs, labels, columns, numbers, [], set_aside, unlabelled)
 
     @property
     def texts(self) -> list[str]:
@@ -94,18 +95,36 @@ class Rows:
             set_aside=self.set_aside | counts,
         )
 
+    def with_unlabelled(self, inputs: dict[str, list[Any]]) -> Self:
+        """Returns the same rows, with more that have no label."""
+        return dataclasses.replace(self, unlabelled=_join([self.unlabelled, inputs]))
+
+    def unlabel(self, marks: Sequence[bool], reason: str) -> Self:
+        """Moves the marked rows to `unlabelled`; but drops those whose aspect is blank too.
+
+        They may be waiting for their aspects, and must not teach that they have none.
+        """
+        if not any(marks):
+            return self
+        kept = self.keep((not mark for mark in marks), reason)
+        moved = self.keep(marks)
+        if "aspect" in moved.inputs:
+            moved = moved.keep(str(aspect).strip() for aspect in moved.inputs["aspect"])
+        return kept.with_unlabelled(moved.inputs)
+
     def only(self, roles: Sequence[str]) -> Self:
         """Returns the same rows with just these inputs, as for a model that reads them."""
         inputs = inputs_for(roles, self.inputs, self.source, self.numbers)
         notes = [
             f"This model does not read the {role}" for role in self.inputs if role not in roles
         ]
-        return dataclasses.replace(self, inputs=inputs, notes=self.notes + notes)
+        others = {role: column for role, column in self.unlabelled.items() if role in roles}
+        return dataclasses.replace(self, inputs=inputs, notes=self.notes + notes, unlabelled=others)
 
     def labelled(self) -> Self:
         """Returns the rows that have both a text and a label."""
         rows = self.keep(map(str.strip, self.texts), "with a blank text")
-        rows = rows.keep((label is not None for label in rows.labels), "with a blank label")
+        rows = rows.unlabel([label is None for label in rows.labels], "with a blank label")
         if not rows:
             raise ValueError(
                 f"{self.source} has no row with both a text and a label. Name the labels' column "
@@ -149,3 +168,9 @@ class Rows:
                     f"model's classes, {list(classes)}. Correct it, or use --label-map."
                 )
         return dataclasses.replace(self, labels=list(map(own.get, self.labels)))
+
+
+def _join(tables: Sequence[dict[str, list[Any]]]) -> dict[str, list[Any]]:
+    """Joins tables that have the same columns, or none."""
+    keys = max(tables, key=len)
+    return {key: [cell for table in tables if table for cell in table[key]] for key in keys}

@@ -52,6 +52,7 @@ class Table:
         size: About how many rows there are.
         notes: What the user should know of how it is read.
         unused_labels: Labels that the format's own convention leaves out of training and tests.
+        bare_texts: Texts that the file says have no aspect, and so no row.
     """
 
     name: str
@@ -60,6 +61,7 @@ class Table:
     size: int
     notes: Sequence[str] = ()
     unused_labels: Sequence[str] = ()
+    bare_texts: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if len(self.header) > MAX_COLUMNS:

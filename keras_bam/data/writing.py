@@ -7,7 +7,7 @@ import datetime
 import json
 import math
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,6 @@ from pyarrow import compute, csv, parquet
 
 from keras_bam.data.atomic import replacing
 from keras_bam.data.table import Batch, Table, as_strings, unique_names
-from keras_bam.results import Answers, Label
 
 _FORMULA = r"^[=+\-@\t\r＝＋－＠]"
 _NUMBER = r"^[+-]?\d*[.,]?\d+([eE][+-]?\d+)?%?$|^[+-]$"
@@ -31,23 +30,19 @@ _PLAIN_TYPES = {
 
 
 def write_beside(
-    path: Path, table: Table, classes: Sequence[Label], parts: Iterable[tuple[Batch, Answers]]
+    path: Path, table: Table, added: Mapping[str, pa.DataType], batches: Iterator[Batch]
 ) -> None:
-    """Writes the user's columns, then ours, in the format that `path`'s suffix names.
+    """Writes the user's columns, then those `added`, in the format that `path`'s suffix names.
 
     The file is written whole or not at all, and no column takes the place of another.
     """
     header = unique_names(table.header)
-    for name in ["label", "score", *(f"probability_{label}" for label in classes)]:
+    for name in added:
         while name.casefold() in (taken.strip().casefold() for taken in header):
             name = f"predicted_{name}"
         header.append(name)
 
-    def batches() -> Iterator[Batch]:
-        for batch, answers in parts:
-            yield Batch(batch.numbers, [*batch.columns, *_columns(answers)])
-
-    output = dataclasses.replace(table, header=header, batches=batches)
+    output = dataclasses.replace(table, header=header, batches=lambda: batches)
     with replacing(path) as draft:
         match path.suffix.lower():
             case ".csv":
@@ -60,29 +55,7 @@ def write_beside(
             case ".xlsx":
                 _write_workbook(draft, output)
             case _:
-                ours = [pa.array(classes).type] + [pa.float32()] * (1 + len(classes))
-                _write_parquet(draft, output, [*_types(table), *ours])
-
-
-def json_lines(answers: Answers) -> bytes:
-    """Returns a line for each text, with its `label`, `score` and `probabilities`."""
-
-    def quoted(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
-    labels = pa.array([*map(quoted, answers.classes), "null"])
-    numbers = (column.cast(pa.float64()).cast(pa.string()) for column in _columns(answers)[1:])
-    parts = ['{"label": ', labels.take(answers.numbers % len(labels)), ', "score": ', next(numbers)]
-    for place, label in enumerate(answers.classes):
-        key = quoted(label if isinstance(label, str) else quoted(label))
-        parts += [(", " if place else ', "probabilities": {') + f"{key}: ", next(numbers)]
-    lines = compute.binary_join_element_wise(*parts, "}}\n", "")
-    return compute.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
-
-
-def _columns(answers: Answers) -> list[pa.Array]:
-    labels = pa.array(answers.classes).take(pa.array(answers.numbers, mask=answers.numbers < 0))
-    return [labels, *map(pa.array, [answers.scores, *answers.probabilities.T])]
+                _write_parquet(draft, output, [*_types(table), *added.values()])
 
 
 def _strings(column: Any) -> pa.Array:

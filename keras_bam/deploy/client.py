@@ -4,9 +4,9 @@ import collections
 import itertools
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias, TypeVar
 
 import grpc
 import numpy as np
@@ -14,9 +14,11 @@ import tensorflow as tf
 from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
+from keras_bam.data.aspects import NO_ASPECT, Span, label_aspects
+from keras_bam.data.inputs import Inputs, as_inputs
 from keras_bam.deploy import messages
-from keras_bam.results import Answers, Label, Prediction
-from keras_bam.text.feed import INTEGER_INPUTS, as_bytes, chunks
+from keras_bam.results import Answers, Aspect, Label, Prediction
+from keras_bam.text.feed import INTEGER_INPUTS, Feed, as_bytes, chunks
 from keras_bam.text.task import Task
 
 _IN_FLIGHT = 4
@@ -27,6 +29,13 @@ _ERRORS = {
     grpc.StatusCode.NOT_FOUND: LookupError,
     grpc.StatusCode.INVALID_ARGUMENT: ValueError,
 }
+
+_Call: TypeAlias = Callable[[str, Feed], list[PredictResponse]]
+_Result = TypeVar("_Result")
+
+
+class _NewVersionError(Exception):
+    """A response is from another version than the one that the task was read from."""
 
 
 class Client:
@@ -83,16 +92,19 @@ class Client:
 
     def answer(self, texts: Any) -> Answers:
         """Returns what `classify` does as arrays. All of them come from one version."""
-        version, task = self._known or self._ask_task()
-        inputs = task.read(texts)
-        for _ in range(_VERSION_CHANGES):
-            responses = list(self._call(self._requests(task, task.read(inputs))))
-            if all(response.model_spec.version.value == version for response in responses):
-                return _answers(task, responses)
-            version, task = self._ask_task()
-        raise RuntimeError(
-            f"{self._address} keeps answering from other versions. Name a `version`."
-        )
+        inputs = (self._known or self._ask_task())[1].read(texts)
+        return self._from_one_version(lambda task, call: _answer(task, call, inputs))
+
+    def find_aspects(self, texts: Any) -> list[list[Aspect]]:
+        """Returns the aspects of each text, in order, each with its span, label and score."""
+        texts = as_inputs(texts, ["text"])["text"]
+
+        def find(task: Task, call: _Call) -> list[list[Aspect]]:
+            task.require_aspects()
+            spans = [own for part in call("aspects", {"text": texts}) for own in _spans(part)]
+            return label_aspects(texts, spans, lambda rows: _answer(task, call, rows))
+
+        return self._from_one_version(find)
 
     def close(self) -> None:
         """Closes the connection."""
@@ -103,6 +115,25 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _from_one_version(self, work: Callable[[Task, _Call], _Result]) -> _Result:
+        """Does `work`, and does it again if the server's version changed under it."""
+        version, task = self._known or self._ask_task()
+
+        def call(signature: str, feed: Feed) -> list[PredictResponse]:
+            responses = list(self._call(self._requests(signature, feed)))
+            if any(response.model_spec.version.value != version for response in responses):
+                raise _NewVersionError
+            return responses
+
+        for _ in range(_VERSION_CHANGES):
+            try:
+                return work(task, call)
+            except _NewVersionError:
+                version, task = self._ask_task()
+        raise RuntimeError(
+            f"{self._address} keeps answering from other versions. Name a `version`."
+        )
 
     def _ask_task(self) -> tuple[int, Task]:
         (response,) = self._call([self._request("task", {"text": [b""]})])
@@ -116,8 +147,7 @@ class Client:
             request.model_spec.version.value = self._version
         return request
 
-    def _requests(self, task: Task, inputs: Any) -> Iterator[PredictRequest]:
-        feed = task.feed(inputs)
+    def _requests(self, signature: str, feed: Feed) -> Iterator[PredictRequest]:
         for chunk in chunks(feed["text"]):
             for start in range(chunk.start, chunk.stop, self._batch_size):
                 rows = slice(start, min(start + self._batch_size, chunk.stop))
@@ -125,7 +155,7 @@ class Client:
                     name: column[rows] if name in INTEGER_INPUTS else as_bytes(column[rows])
                     for name, column in feed.items()
                 }
-                yield self._request(messages.signature_for(feed), columns)
+                yield self._request(signature, columns)
 
     def _call(self, requests: Iterable[PredictRequest]) -> Iterator[PredictResponse]:
         """Yields the responses in order, with a few requests under way at a time."""
@@ -150,7 +180,16 @@ class Client:
                 future.cancel()
 
 
-def _answers(task: Task, responses: list[PredictResponse]) -> Answers:
+def _spans(response: PredictResponse) -> list[list[Span]]:
+    starts, ends = (tf.make_ndarray(response.outputs[name]).tolist() for name in INTEGER_INPUTS)
+    rows = (zip(*row, strict=True) for row in zip(starts, ends, strict=True))
+    return [[span for span in row if span != NO_ASPECT] for row in rows]
+
+
+def _answer(task: Task, call: _Call, inputs: Inputs) -> Answers:
+    if tuple(inputs) != task.roles:
+        raise ValueError(f"The server's new version reads {task.roles}, and not {tuple(inputs)}.")
+    responses = call(messages.signature_for(task.graph_inputs), task.feed(inputs))
     parts = [tf.make_ndarray(response.outputs["probabilities"]) for response in responses]
     probabilities = np.concatenate([np.zeros((0, len(task.classes)), np.float32), *parts])
     numbers = {str(label).encode(): number for number, label in enumerate(task.classes)}

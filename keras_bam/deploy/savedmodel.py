@@ -54,6 +54,11 @@ def _signatures(model: "TextPredictor") -> Signatures:
         answer = _answer(model.classes, found.pop("probabilities"), found["start"].row_lengths())
         return answer | {name: _padded(value) for name, value in found.items()}
 
+    def aspects(text: tf.Tensor) -> dict[str, tf.Tensor]:
+        spans, _ = model.finder.graph(_bounded(text))
+        bounds = (_padded(spans.with_values(spans.values[:, side])) for side in (0, 1))
+        return dict(zip(INTEGER_INPUTS, bounds, strict=True))
+
     def classify_term(text: tf.Tensor, aspect: tf.Tensor, **more: tf.Tensor) -> Any:
         start = tf.map_fn(_first_occurrence, (text, aspect), fn_output_signature=tf.int32)
         end = start + tf.strings.length(aspect, "UTF8_CHAR")
@@ -68,6 +73,8 @@ def _signatures(model: "TextPredictor") -> Signatures:
     if "aspect" in model.task.roles:
         others = (name for name in inputs if name not in INTEGER_INPUTS)
         signatures[messages.DEFAULT_SIGNATURE] = _trace(classify_term, "aspect", *others)
+    if model.task.finds_aspects:
+        signatures["aspects"] = _trace(aspects, "text")
     if hasattr(model, "explainer"):
         signatures["explain"] = _trace(explain, "text")
     return signatures | {"task": _trace(task, "text")}

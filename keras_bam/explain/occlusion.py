@@ -47,7 +47,6 @@ class OcclusionExplainer:
     ) -> None:
         self._tokenizer = tokenizer
         self._network = network
-        self._continues = np.array([token.startswith("##") for token in vocabulary.tokens])
         self._hidden = vocabulary.tokens.index(
             "[MASK]" if "[MASK]" in vocabulary.tokens else "[UNK]"
         )
@@ -97,7 +96,8 @@ class OcclusionExplainer:
         for tokens, places in zip(*map(_split, self._tokenizer.with_places(**inputs)), strict=True):
             own = np.flatnonzero(places[:, 1])
             # A piece joins the one before it, unless a cut has parted them.
-            is_joined = self._continues[tokens[own, 0]] & (places[own, 0] <= places[own - 1, 1])
+            continues = self._tokenizer.continues_word[tokens[own, 0]]
+            is_joined = continues & (places[own, 0] <= places[own - 1, 1])
             bounds = [*own[~is_joined], *own[-1:] + 1]
             words = [slice(start, end) for start, end in itertools.pairwise(bounds)]
             spans = np.array([(places[word.start, 0], places[word.stop - 1, 1]) for word in words])

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 import keras
 import numpy as np
@@ -13,11 +13,10 @@ from keras_bam.explain.explanation import Findings
 from keras_bam.explain.gradients import GradientExplainer
 from keras_bam.explain.topic_words import choose_words
 from keras_bam.explain.topics import TopicSummary
-from keras_bam.models import saving
 from keras_bam.models.classifier import TextClassifier, seeding_layers
 from keras_bam.networks.bam import BamNetwork, BamSizes
 from keras_bam.options import BamOptions
-from keras_bam.results import Evaluation, Label, Topic
+from keras_bam.results import Label, Topic
 from keras_bam.text.feed import Feed, as_tensors, map_chunks
 from keras_bam.text.task import Task
 from keras_bam.text.tokenizer import Tokenizer
@@ -44,19 +43,16 @@ class BAM(TextClassifier):
     """The bi-level attention model, from raw text to the user's labels. See `build_bam`.
 
     Attributes:
-        options: What it was built with.
         vocabulary: Its tokens, after the first `fit`.
     """
 
     report_rows = 2_000
+    options: BamOptions
+    _options_type = BamOptions
     _roles = ("text",)
     _wiring: BamNetwork
-    _is_summarised = False
+    _summary: TopicSummary | None = None
     tokenizer: Tokenizer
-
-    def __init__(self, options: BamOptions, name: str = "bam") -> None:
-        super().__init__(options.seed, name=name)
-        self.options = options
 
     def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
         """Returns the topics, the largest first, each with up to 20 `words`.
@@ -82,11 +78,12 @@ class BAM(TextClassifier):
 
         return np.concatenate(map_chunks(read, feed["text"]))
 
-    @functools.cached_property
+    @property
     def topic_summary(self) -> TopicSummary:
         """What it keeps of the topics. Until a `fit` ends, that is just their likeliest words."""
         self._require_fitted()
-        return self._choose_topics([np.zeros(0, np.int32)], np.ones(self.options.topics))
+        no_texts = [np.zeros(0, np.int32)]
+        return self._summary or self._choose_topics(no_texts, np.ones(self.options.topics))
 
     @functools.cached_property
     def explainer(self) -> GradientExplainer:
@@ -95,24 +92,17 @@ class BAM(TextClassifier):
 
     def get_config(self) -> dict[str, Any]:
         """Returns all that is needed to make the model again, but its weights."""
-        config = super().get_config() | {"options": self.options.get_config()}
+        config = super().get_config()
         if self.classes:
             config |= {"sizes": vars(self._sizes), "vocabulary": self.vocabulary.get_config()}
-            config["topics"] = self._is_summarised and vars(self.topic_summary)
+            config["topics"] = self._summary and vars(self._summary)
         return config
 
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        """Reverses `get_config`."""
-        saving.check_format(config)
-        model = cls(BamOptions(**config["options"]), config["name"])
-        if config["classes"]:
-            vocabulary = Vocabulary.from_config(config["vocabulary"])
-            model._assemble(vocabulary, BamSizes(**config["sizes"]), config["classes"])
-            model.held_out = config["held_out"] and Evaluation(**config["held_out"])
-            if config.get("topics"):
-                model.topic_summary, model._is_summarised = TopicSummary(**config["topics"]), True
-        return model
+    def _restore(self, config: dict[str, Any]) -> None:
+        vocabulary = Vocabulary.from_config(config["vocabulary"])
+        self._assemble(vocabulary, BamSizes(**config["sizes"]), config["classes"])
+        if config.get("topics"):
+            self._summary = TopicSummary(**config["topics"])
 
     @property
     def _schedule(self) -> FromScratch:
@@ -150,8 +140,7 @@ class BAM(TextClassifier):
             rows = tf.RaggedTensor.from_row_lengths(np.concatenate(ids), list(map(len, ids)))
             mixtures = self._read_topics(rows).numpy()
             summary = self._choose_topics(ids, mixtures.sum(axis=0))
-            self.topic_summary = summary.recount(mixtures, truth, len(self.classes))
-            self._is_summarised = True
+            self._summary = summary.recount(mixtures[: len(truth)], truth, len(self.classes))
 
     def _choose_topics(self, ids: list[np.ndarray], sizes: np.ndarray) -> TopicSummary:
         if not self._wiring.topic_model:

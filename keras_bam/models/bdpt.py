@@ -1,27 +1,28 @@
 """BDPT: the text side, the network and its fine-tuning, as one model."""
 
-import copy
 import functools
 import os
+from collections.abc import Sequence
 from typing import Any, Self
 
 import keras
+import numpy as np
 
 from keras_bam import extras
 
 extras.require("keras_hub", "bdpt")
 
 from keras_bam.checkpoints import load_checkpoint
-from keras_bam.data.inputs import Inputs
+from keras_bam.data.aspects import label_aspects
+from keras_bam.data.inputs import Inputs, as_inputs
 from keras_bam.explain.explanation import Findings
 from keras_bam.explain.occlusion import OcclusionExplainer
-from keras_bam.models import saving
 from keras_bam.models.classifier import TextClassifier, seeding_layers
-from keras_bam.models.scorer import Scorer
+from keras_bam.models.finder import AspectFinder
 from keras_bam.networks.bdpt import BdptNetwork
 from keras_bam.networks.bert import BertSizes
 from keras_bam.options import DEFAULT_BACKBONES, BdptOptions
-from keras_bam.results import Evaluation, Label
+from keras_bam.results import Aspect, Label
 from keras_bam.text.characters import language_of
 from keras_bam.text.feed import Feed
 from keras_bam.text.syntax import DEFAULT_PARSERS, Syntax, load_parser
@@ -51,49 +52,58 @@ class BDPT(TextClassifier):
     """BERT with weighted embeddings, pooled over syntax blocks. See `build_bdpt`.
 
     Attributes:
-        options: What it was built with.
         vocabulary: The backbone's tokens, after the first `fit`.
+        finder: The graph that finds aspects.
     """
 
     report_rows = 50
+    options: BdptOptions
+    _options_type = BdptOptions
     _wiring: BdptNetwork
     tokenizer: WordPieceTokenizer
     _is_compressible = False
 
-    def __init__(self, options: BdptOptions, name: str = "bdpt") -> None:
-        super().__init__(options.seed, name=name)
-        self.options = options
+    @classmethod
+    def from_classifier(cls, source: str | os.PathLike[str]) -> Self:
+        """Opens a BERT or DistilBERT from Hugging Face that already classifies texts.
 
-    def use_bfloat16(self) -> None:
-        """Makes it answer in bfloat16 from now on, where the hardware has that.
-
-        Probabilities move a little, and whether it is faster depends on the hardware. Exports
-        are not affected.
+        Args:
+            source: `hf://owner/model`, or a folder.
         """
+        checkpoint = load_checkpoint(os.fspath(source))
+        if not (head := checkpoint.head):
+            raise ValueError(
+                f"{source} has no head that chooses one label for a text. "
+                "Name a sentiment classifier, or train this one as a backbone first."
+            )
+        model, order = (
+            cls(BdptOptions.from_preset("bert", backbone=source)),
+            np.argsort(head.labels),
+        )
+        model._assemble(Task(tuple(sorted(head.labels))), checkpoint.vocabulary, checkpoint.sizes)
+        model._wiring.bert.load(checkpoint.weights)
+        model._wiring.classifier.set_weights([head.kernel[:, order], head.bias[order]])
+        model._wiring.verdict.shares.assign(np.full(len(order), 1 / len(order)))
+        return model
+
+    def find_aspects(self, texts: Any) -> list[list[Aspect]]:
+        """Returns the aspects of each text, in order, each with its span, label and score."""
         self._require_fitted()
-        if has_bfloat16():
-            wiring = copy.copy(self._wiring)
-            wiring.dtypes = dict.fromkeys((False, True), "bfloat16")
-            self._answer = Scorer(self.tokenizer, wiring, self.classes)
+        self.task.require_aspects()
+        texts = as_inputs(texts, ["text"])["text"]
+        return label_aspects(texts, self.finder(texts), self.answer)
 
     def get_config(self) -> dict[str, Any]:
         """Returns all that is needed to make the model again, but its weights."""
-        config = super().get_config() | {"options": self.options.get_config()}
+        config = super().get_config()
         if self.classes:
             config |= {"sizes": vars(self._sizes), "vocabulary": self.vocabulary.get_config()}
             config["task"] = self.task.to_json()
         return config
 
-    @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Self:
-        """Reverses `get_config`. It needs neither the backbone nor the parser."""
-        saving.check_format(config)
-        model = cls(BdptOptions(**config["options"]), config["name"])
-        if config["classes"]:
-            task, sizes = Task.from_json(config["task"]), BertSizes(**config["sizes"])
-            model._assemble(task, BertVocabulary.from_config(config["vocabulary"]), sizes)
-            model.held_out = config["held_out"] and Evaluation(**config["held_out"])
-        return model
+    def _restore(self, config: dict[str, Any]) -> None:
+        task, sizes = Task.from_json(config["task"]), BertSizes(**config["sizes"])
+        self._assemble(task, BertVocabulary.from_config(config["vocabulary"]), sizes)
 
     @property
     def _schedule(self) -> FineTuning:
@@ -105,6 +115,12 @@ class BDPT(TextClassifier):
     @functools.cached_property
     def _explainer(self) -> OcclusionExplainer:
         return OcclusionExplainer(self.tokenizer, self.vocabulary, self._wiring)
+
+    def _learns_from_unlabelled(self, roles: Sequence[str]) -> bool:
+        return "aspect" in roles and self.options.aspect_pooling
+
+    def _encode(self, feed: Feed) -> list[np.ndarray]:
+        return self.finder.tagged(feed) if self.task.finds_aspects else super()._encode(feed)
 
     def _start(self, inputs: Inputs, classes: list[Label]) -> None:
         if not any(map(str.strip, inputs["text"])):
@@ -118,9 +134,9 @@ class BDPT(TextClassifier):
         checkpoint = load_checkpoint(
             os.fspath(self.options.backbone or DEFAULT_BACKBONES[language])
         )
-        if len(inputs) > 1 and checkpoint.sizes.segments < 2:
+        task = Task(tuple(classes), tuple(inputs), syntax, self._learns_from_unlabelled([*inputs]))
+        if len(inputs) > 1 and not task.finds_aspects and checkpoint.sizes.segments < 2:
             raise ValueError("This backbone has one segment, so it cannot read a pair of texts.")
-        task = Task(tuple(classes), tuple(inputs), syntax)
         self._assemble(task, checkpoint.vocabulary, checkpoint.sizes)
         self._wiring.bert.load(checkpoint.weights)
 
@@ -128,8 +144,13 @@ class BDPT(TextClassifier):
         self.vocabulary = vocabulary
         self._sizes = sizes
         with seeding_layers(self.options.seed):
-            wiring = BdptNetwork(self.options, sizes, len(task.classes), "aspect" in task.roles)
+            wiring = BdptNetwork(self.options, sizes, len(task.classes), task.finds_aspects)
         if self.options.bfloat16 and has_bfloat16():
-            wiring.dtypes[True] = "bfloat16"
+            wiring.training_dtype = "bfloat16"
         max_length = min(self.options.max_length, sizes.positions)
-        self._attach(task, WordPieceTokenizer(vocabulary, task.graph_inputs, max_length), wiring)
+        tokenizer = WordPieceTokenizer(
+            vocabulary, task.graph_inputs, max_length, "aspect" in task.roles and not wiring.tagger
+        )
+        self._tagger = wiring.tagger  # So that Keras trains and saves it.
+        self.finder = AspectFinder(tokenizer, wiring)
+        self._attach(task, tokenizer, wiring)

@@ -6,14 +6,15 @@ import tempfile
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import keras
 import numpy as np
 import tensorflow as tf
 
 from keras_bam.data.classes import class_numbers
-from keras_bam.data.inputs import as_examples
+from keras_bam.data.examples import as_examples
+from keras_bam.data.inputs import as_inputs, take
 from keras_bam.data.splits import input_prints
 from keras_bam.explain.explanation import Explanations, Findings
 from keras_bam.models import saving
@@ -33,6 +34,7 @@ class TextPredictor(keras.Model):
     """A Keras model over raw strings and the user's own labels.
 
     Attributes:
+        options: What it was built with.
         task: What it reads and answers.
         tokenizer: Its tokenizer, of graph ops.
         network: The functional model from padded ids to probabilities.
@@ -42,16 +44,18 @@ class TextPredictor(keras.Model):
     """
 
     report_rows: int
+    _options_type: ClassVar[type]
     _ledger: Ledger
     _is_compressible = True
 
-    def __init__(self, **kwargs: Any) -> None:
+    def __init__(self, options: Any, name: str | None = None) -> None:
         if keras.backend.backend() != "tensorflow":
             raise RuntimeError(
                 f"Keras is running on {keras.backend.backend()}, and this model's tokenizer needs "
                 "TensorFlow. Set KERAS_BACKEND=tensorflow before Keras is imported."
             )
-        super().__init__(**kwargs)
+        super().__init__(name=name or type(self).__name__.lower())
+        self.options = options
         self.task = Task(classes=())
         self.held_out: Evaluation | None = None
 
@@ -75,7 +79,7 @@ class TextPredictor(keras.Model):
     def answer(self, texts: Any) -> Answers:
         """Returns what `classify` does as arrays, which is faster for many texts."""
         self._require_fitted()
-        return self._answer(self.task.feed(self.task.read(texts)))
+        return self.scorer(self.task.feed(self.task.read(texts)))
 
     def answer_unlearnt(self, texts: Any) -> tuple[np.ndarray, Answers]:
         """Returns the places of the rows that can test the model, and its answers for them.
@@ -87,7 +91,7 @@ class TextPredictor(keras.Model):
         inputs = self.task.read(texts)
         prints = input_prints(inputs)
         rows = np.flatnonzero(~self._ledger.trained_on(prints))
-        feed = self.task.feed({role: [column[i] for i in rows] for role, column in inputs.items()})
+        feed = self.task.feed(take(inputs, rows))
         return rows, self.scorer(feed, self._ledger.votes_of(prints[rows]))
 
     def explain(self, texts: Any) -> Explanations:
@@ -104,14 +108,15 @@ class TextPredictor(keras.Model):
         """Returns a page about many reviews, to `save` or to show in a notebook.
 
         Args:
-            texts: The reviews.
+            texts: The reviews. A model of aspects finds them, unless they are given too.
             labels: Their true labels, `None` where unknown, to check the model against.
             **options: Any of `keras_bam.report.ReportOptions`.
         """
         from keras_bam.report import Report, ReportOptions
 
         self._require_fitted()
-        return Report(self, self.task.read(texts), labels, ReportOptions(**options))
+        inputs = as_inputs(texts, None if self.task.finds_aspects else self.task.roles)
+        return Report(self, inputs, labels, ReportOptions(**options))
 
     @property
     def training_rows(self) -> dict[Label, int]:
@@ -215,8 +220,23 @@ class TextPredictor(keras.Model):
 
     def get_config(self) -> dict[str, Any]:
         """Returns all that is needed to make the model again, but its weights."""
-        config = {"format_version": saving.FORMAT_VERSION, "name": self.name}
-        return config | {"classes": self.classes, "held_out": self.held_out and vars(self.held_out)}
+        return {
+            "format_version": saving.FORMAT_VERSION,
+            "name": self.name,
+            "options": self.options.get_config(),
+            "classes": self.classes,
+            "held_out": self.held_out and vars(self.held_out),
+        }
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """Reverses `get_config`. It needs no backbone, parser or file of vectors."""
+        saving.check_format(config)
+        model = cls(cls._options_type(**config["options"]), config["name"])
+        if config["classes"]:
+            model._restore(config)
+            model.held_out = config["held_out"] and Evaluation(**config["held_out"])
+        return model
 
     def save_own_variables(self, store: Any) -> None:
         """Saves the ledger, which grows with each `fit`, and so cannot be a weight."""
@@ -227,6 +247,10 @@ class TextPredictor(keras.Model):
         """Reverses `save_own_variables`."""
         self._ledger = Ledger(**{name: store[name][...] for name in vars(self._ledger)})
 
+    def _restore(self, config: dict[str, Any]) -> None:
+        """Makes the tokenizer and the network that `config` describes, and calls `_attach`."""
+        raise NotImplementedError
+
     def _find(self, feed: Feed) -> Findings:
         """Explains rows."""
         raise NotImplementedError
@@ -235,7 +259,7 @@ class TextPredictor(keras.Model):
         self.task = task
         self.tokenizer = tokenizer
         self.network = wiring.predictor
-        self.scorer = self._answer = Scorer(tokenizer, wiring, task.classes)
+        self.scorer = Scorer(tokenizer, wiring, task.classes)
         self._wiring = wiring
         self._ledger = Ledger.empty(len(task.classes))
         self.build()

@@ -28,6 +28,7 @@ class BertSizes:
     segments: int
     epsilon: float
     approximate_gelu: bool
+    pooler_activation: str = "tanh"
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -84,7 +85,7 @@ class Bert:
             )
             for number in range(sizes.layers)
         ]
-        self.pooler = keras.layers.Dense(sizes.width, "tanh", name="pooler")
+        self.pooler = keras.layers.Dense(sizes.width, sizes.pooler_activation, name="pooler")
 
     def __call__(self, token_ids: Tensor, segment_ids: Tensor, mask: Tensor) -> Tensor:
         """Returns each token's state."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from keras_bam.data.classes import class_numbers
+from keras_bam.data.inputs import Inputs, take
 from keras_bam.results import Evaluation, wilson_interval
 
 if TYPE_CHECKING:
@@ -49,17 +50,14 @@ class Checks:
     mistakes: list[tuple[int, Any, float]]
 
     @classmethod
-    def run(
-        cls, model: "TextPredictor", texts: Sequence[str], labels: Sequence[Any]
-    ) -> Self | None:
+    def run(cls, model: "TextPredictor", inputs: Inputs, labels: Sequence[Any]) -> Self | None:
         """Returns `None` if no row can test the model."""
-        labelled = [
-            row for row, label in enumerate(labels) if label is not None and texts[row].strip()
-        ]
-        places, answers = model.answer_unlearnt([texts[row] for row in labelled])
+        pairs = zip(inputs["text"], labels, strict=True)
+        labelled = np.flatnonzero([y is not None and bool(text.strip()) for text, y in pairs])
+        places, answers = model.answer_unlearnt(take(inputs, labelled))
         if not len(places):
             return None
-        rows = np.array(labelled)[places]
+        rows = labelled[places]
         truth = class_numbers([labels[row] for row in rows], model.classes)
         evaluation = Evaluation.measure(answers, truth, np.ones(len(rows)))
         evaluation = dataclasses.replace(evaluation, skipped=len(labelled) - len(rows))

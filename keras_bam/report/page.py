@@ -7,55 +7,25 @@ import html
 import os
 import random
 import tomllib
-from collections import Counter, defaultdict
-from collections.abc import Sequence
 from importlib import resources
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from keras_bam.data.inputs import Inputs, as_column
-from keras_bam.data.table import as_strings
 from keras_bam.explain import pages
-from keras_bam.explain.explanation import Explanation
 from keras_bam.report.checks import Checks
+from keras_bam.report.groups import category_names, groups, members
 from keras_bam.report.options import ReportOptions
 from keras_bam.report.periods import periods
-from keras_bam.report.remarks import Remark, Remarks
+from keras_bam.report.reading import Reading, read
+from keras_bam.report.remarks import Remark
 from keras_bam.report.sides import SURE, Side, Sides
-from keras_bam.results import wilson_interval
 from keras_bam.text.characters import language_of
 from keras_bam.text.privacy import mask
 
 if TYPE_CHECKING:
     from keras_bam.models.predictor import TextPredictor
 
-_CATEGORIES = 30
-_LONGEST_NAME = 60
 _LONGEST_TEXT = 300
-
-
-@dataclasses.dataclass(frozen=True)
-class Group:
-    """Some reviews, and how many are on each `Side`."""
-
-    name: str
-    counts: list[int]
-
-    @property
-    def sure(self) -> int:
-        """How many are negative, neutral or positive."""
-        return sum(self.counts[: Side.UNSURE])
-
-    @property
-    def negative(self) -> float:
-        """The negative share of those."""
-        return self.counts[Side.NEGATIVE] / max(self.sure, 1)
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """That share's 95% interval."""
-        return wilson_interval(self.negative, self.sure) if self.sure else (0, 1)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,34 +50,28 @@ class Report:
     def __init__(
         self, model: "TextPredictor", inputs: Inputs, labels: Any, options: ReportOptions
     ) -> None:
-        if list(inputs) != ["text"]:
-            raise ValueError("A report needs a model of whole texts, not of aspects or replies.")
-        self._texts = texts = inputs["text"]
-        if not any(map(str.strip, texts)):
+        if not any(map(str.strip, inputs["text"])):
             raise ValueError("There are no texts to report on.")
-        language = options.language or language_of(texts)
-        strings = _strings(language)
+        language = options.language or language_of(inputs["text"])
+        strings = _strings(language, of_aspects := "aspect" in model.task.roles)
         sides = Sides.find(model.classes, options.negative, options.positive)
-
-        def column(values: Any, name: str) -> list[Any]:
-            return [] if values is None else as_column(values, name, len(texts))
-
-        names = _category_names(column(options.categories, "categories"), strings["other"])
-        times, labels = periods(column(options.dates, "dates")), column(labels, "labels")
-
-        self._sides = sides.of(model.answer(texts))
-        self.overall = self._group("", range(len(texts)))
-        remarks = Remarks(texts, lambda clauses: sides.chances(model.answer(clauses)))
-        members = sorted(
-            _members(names or [""] * len(texts)).items(), key=lambda pair: -len(pair[1])
+        names, dates, labels = (
+            [] if values is None else as_column(values, name, len(inputs["text"]))
+            for name, values in [
+                ("categories", options.categories),
+                ("dates", options.dates),
+                ("labels", labels if tuple(inputs) == model.task.roles else None),
+            ]
         )
-        self.categories = [Category(n, len(rows), *remarks.among(rows, n)) for n, rows in members]
+        names, times = category_names(names, strings["other"]), periods(dates)
 
-        sample = list(range(len(texts)))
-        if len(texts) > model.report_rows:
-            sample = random.Random(0).sample(sample, model.report_rows)
-        checks = Checks.run(model, texts, labels)
-        mistakes = checks.mistakes if checks else []
+        reading, rows = read(model, inputs, sides)
+        texts, names, times = (c and [c[i] for i in rows] for c in (inputs["text"], names, times))
+        (self.overall,) = groups([""] * len(texts), reading.sides)
+        self.categories = [
+            Category(name, len(own), *reading.remarks(own, name))
+            for name, own in members(names or [""] * len(texts)).items()
+        ]
         script = pages.source("search.js")
         self.html = pages.render(
             "report.html",
@@ -117,16 +81,15 @@ class Report:
             report=self,
             rows=len(texts),
             sure=SURE,
+            of_aspects=of_aspects,
             has_neutral=Side.NEUTRAL in sides.of_classes,
-            by_category=[self._group(name, rows) for name, rows in members if name],
-            by_topic=self._by_topic(model),
-            by_period=[self._group(*pair) for pair in sorted(_members(times).items())],
+            by_category=groups(names, reading.sides),
+            by_topic=groups(_topic_names(model, texts), reading.sides),
+            by_period=sorted(groups(times, reading.sides), key=lambda group: group.name),
             undated=times.count(None),
-            table=self._lines(model, sample, names),
+            table=_table(reading, texts, names),
             model=model,
-            checks=checks,
-            has_labels=any(label is not None for label in labels),
-            mistakes=[(_quoted(texts[row]), labels[row], *rest) for row, *rest in mistakes],
+            **_trust(model, inputs, labels),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
@@ -140,55 +103,51 @@ class Report:
         style = "width: 100%; height: 40rem; border: 0"
         return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="{style}"></iframe>'
 
-    def _group(self, name: str, rows: Sequence[int]) -> Group:
-        return Group(name, np.bincount(self._sides[rows], minlength=len(Side)).tolist())
 
-    def _by_topic(self, model: "TextPredictor") -> list[Group]:
-        if not model.topics():
-            return []
-        summary = model.topic_summary
-        names = [*summary.names.values(), None]
-        leaders = summary.leaders(model.topic_mixtures(self._texts)).tolist()
-        groups = (self._group(*pair) for pair in _members([names[n] for n in leaders]).items())
-        return sorted(groups, key=lambda group: -sum(group.counts))
-
-    def _lines(
-        self, model: "TextPredictor", rows: list[int], names: list[str]
-    ) -> list[tuple[Explanation, str, str, int]]:
-        """Returns the table's explanations, each with its text as shown, its category and side."""
-        explanations = model.explain([self._texts[row] for row in rows])
-        return [
-            (one, _quoted(one.text), names[row] if names else "", self._sides[row])
-            for one, row in zip(explanations, rows, strict=True)
-        ]
+def _topic_names(model: "TextPredictor", texts: list[str]) -> list[str | None]:
+    """Returns the name of each text's largest topic, if the model has topics."""
+    if not model.topics():
+        return []
+    names = [*model.topic_summary.names.values(), None]
+    return [names[n] for n in model.topic_summary.leaders(model.topic_mixtures(texts))]
 
 
-def _strings(language: str) -> dict[str, Any]:
+def _table(reading: Reading, texts: list[str], names: list[str]) -> list[tuple[Any, str, str, int]]:
+    """Returns a sample of the reviews, each with its text as shown, its category and its side."""
+    rows = list(range(len(texts)))
+    if len(rows) > reading.table_rows:
+        rows = random.Random(0).sample(rows, reading.table_rows)
+    return [
+        (line, _quoted(texts[row]), names[row] if names else "", reading.sides[row])
+        for line, row in zip(reading.lines(rows), rows, strict=True)
+    ]
+
+
+def _trust(model: "TextPredictor", inputs: Inputs, labels: list[Any]) -> dict[str, Any]:
+    """Returns what the last part of the page shows."""
+
+    def shown(row: int) -> str:
+        text = inputs["text"][row]
+        about = f"[{mask(text)[slice(*inputs['aspect'][row])]}] " if "aspect" in inputs else ""
+        return about + _quoted(text)
+
+    has_labels = any(label is not None for label in labels)
+    checks = Checks.run(model, inputs, labels) if has_labels else None
+    mistakes = [
+        (shown(row), labels[row], *rest) for row, *rest in (checks.mistakes if checks else ())
+    ]
+    return {"checks": checks, "has_labels": has_labels, "mistakes": mistakes}
+
+
+def _strings(language: str, of_aspects: bool) -> dict[str, Any]:
     languages = tomllib.loads(
         resources.files(__package__).joinpath("strings.toml").read_text("utf-8")
     )
     if language not in languages:
         raise ValueError(f"`language` must be one of {list(languages)}, but is {language!r}.")
-    return languages[language]
+    return languages[language] | (languages[language]["aspects"] if of_aspects else {})
 
 
 def _quoted(text: str) -> str:
     """Masks and cuts a text, and moves none of its characters."""
     return mask(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT)
-
-
-def _members(names: Sequence[str | None]) -> dict[str, list[int]]:
-    members = defaultdict(list)
-    for row, name in enumerate(names):
-        if name is not None:
-            members[name].append(row)
-    return members
-
-
-def _category_names(cells: list[Any], other: str) -> list[str]:
-    """Returns the names of the largest categories, and `other` for the rest."""
-    names = [name.strip()[:_LONGEST_NAME] for name in as_strings(cells)]
-    usual = {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
-    names = [usual[name.casefold()] for name in names]
-    largest = dict(Counter(filter(None, names)).most_common(_CATEGORIES))
-    return [name if name in largest else other for name in names]

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from keras_bam.report.phrases import BAD, GOOD, LACKING, Phrase, find_phrases, lexicon
-from keras_bam.report.sides import SURE, Side
+from keras_bam.report.sides import Side, side_of
 from keras_bam.text.characters import HAN
 from keras_bam.text.privacy import mask
 
@@ -22,8 +22,8 @@ _BREAK = re.compile(
     r"|但是|不过|可是|只是|而且|(?i: (?:but|although|though|however) )"
 )
 _LONGEST_CLAUSE = 200
-_SHOWN = 10
-_QUOTES = 2
+SHOWN = 10
+QUOTES = 2
 _QUOTED_LENGTH = {True: 45, False: 16}  # By whether it is ASCII.
 _LEAST_REVIEWS = 2
 _AGREEMENT = 0.6
@@ -39,11 +39,13 @@ class Remark:
         wording: How it is most often put.
         reviews: How many reviews make it.
         quotes: Clauses that make it, with personal details masked.
+        mentions: For an aspect, how many reviews speak of it at all.
     """
 
     wording: str
     reviews: int
     quotes: list[str]
+    mentions: int | None = None
 
 
 @dataclasses.dataclass
@@ -76,8 +78,7 @@ class Remarks:
         wanted = [number for number, phrases in enumerate(self._phrases) if phrases]
         self._chances = np.zeros((len(numbers), 3))
         self._chances[wanted] = score([self._clauses[number] for number in wanted])
-        is_sure = self._chances.max(axis=1) >= SURE
-        self._sides = np.where(is_sure, self._chances.argmax(axis=1), Side.UNSURE).tolist()
+        self._sides = side_of(self._chances).tolist()
 
     def among(self, rows: Sequence[int], category: str = "") -> tuple[list[Remark], list[Remark]]:
         """Returns the commonest complaints and praise in the reviews at `rows`."""
@@ -105,7 +106,7 @@ class Remarks:
         chosen: list[Phrase] = []
         for phrase in sorted(phrases, key=lambda phrase: -reviews(phrase, side)):
             count = reviews(phrase, side)
-            if count < _LEAST_REVIEWS or len(chosen) == _SHOWN:
+            if count < _LEAST_REVIEWS or len(chosen) == SHOWN:
                 break
             is_agreed = count >= _AGREEMENT * sum(reviews(phrase, other) for other in Side)
             if is_agreed and not any(_repeats(phrase, earlier) for earlier in chosen):
@@ -122,7 +123,7 @@ class Remarks:
             gap = abs(np.log(len(text) / _QUOTED_LENGTH[text.isascii()]))
             return 2 * self._chances[clause, side] - gap + (wording in text.lower())
 
-        best = sorted(sorted(mentions.clauses), key=fitness, reverse=True)[:_QUOTES]
+        best = sorted(sorted(mentions.clauses), key=fitness, reverse=True)[:QUOTES]
         return Remark(wording, len(mentions.reviews), [mask(self._clauses[c]) for c in best])
 
 

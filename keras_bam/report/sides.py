@@ -9,7 +9,7 @@ import numpy as np
 
 from keras_bam.data import names
 from keras_bam.data.labels import label_key
-from keras_bam.results import Answers, Label
+from keras_bam.results import Label
 
 SURE = 0.7
 """Below this probability for every side, a text is counted apart."""
@@ -60,12 +60,11 @@ class Sides:
         rest = Side.NEUTRAL if Side.POSITIVE in sides else Side.POSITIVE
         return cls(tuple(rest if side is None else side for side in sides))
 
-    def chances(self, answers: Answers) -> np.ndarray:
-        """Returns each text's probability of being negative, neutral and positive."""
-        return answers.probabilities @ np.eye(3, dtype=np.float32)[list(self.of_classes)]
+    def chances(self, probabilities: np.ndarray) -> np.ndarray:
+        """Turns each row's probabilities into those of being negative, neutral and positive."""
+        return probabilities @ np.eye(3, dtype=np.float32)[list(self.of_classes)]
 
-    def of(self, answers: Answers) -> np.ndarray:
-        """Returns each text's `Side`."""
-        chances = self.chances(answers)
-        sides = np.where(chances.max(axis=1) >= SURE, chances.argmax(axis=1), Side.UNSURE)
-        return np.where(answers.numbers < 0, Side.UNREAD, sides)
+
+def side_of(chances: np.ndarray) -> np.ndarray:
+    """Returns the `Side` that each row of `Sides.chances` is on."""
+    return np.where(chances.max(axis=-1) >= SURE, chances.argmax(axis=-1), Side.UNSURE)

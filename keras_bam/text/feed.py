@@ -88,7 +88,7 @@ def as_tensors(feed: Feed, rows: slice = slice(None)) -> dict[str, tf.Tensor]:
     }
 
 
-def encode(tokenizer: GraphTokenizer, feed: Feed) -> list[np.ndarray]:
+def encode(tokenizer: Callable[..., tf.RaggedTensor], feed: Feed) -> list[np.ndarray]:
     """Returns the tokens of each of any number of rows."""
     encoded = []
     for rows in chunks(feed["text"]):

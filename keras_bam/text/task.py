@@ -18,11 +18,13 @@ class Task:
         classes: The labels, sorted.
         roles: What is read of each row: `"text"`, and perhaps `"aspect"` or `"parent"`.
         syntax: How texts are parsed, if they are.
+        finds_aspects: Whether the model can also find the aspects of a text.
     """
 
     classes: tuple[Label, ...]
     roles: tuple[str, ...] = ("text",)
     syntax: Syntax | None = None
+    finds_aspects: bool = False
 
     @property
     def graph_inputs(self) -> list[str]:
@@ -32,7 +34,18 @@ class Task:
 
     def read(self, rows: Any) -> Inputs:
         """Checks what a program hands over."""
+        if self.finds_aspects and isinstance(rows, str | list):
+            shape = '{"text": ..., "aspect": ...}'
+            raise ValueError(f"This model reads {shape}. For texts alone, call `find_aspects`.")
         return as_inputs(rows, self.roles)
+
+    def require_aspects(self) -> None:
+        """Refuses a model that cannot find aspects."""
+        if not self.finds_aspects:
+            raise ValueError(
+                "This model cannot find aspects. Train a BDPT on rows that have them, "
+                "with `aspect_pooling` on."
+            )
 
     def feed(self, inputs: Inputs) -> Feed:
         """Returns the graph's inputs, which takes the parser if there is one."""
@@ -52,4 +65,6 @@ class Task:
         """Reverses `to_json`."""
         fields = json.loads(text)
         syntax = fields["syntax"] and Syntax(**fields["syntax"])
-        return cls(tuple(fields["classes"]), tuple(fields["roles"]), syntax)
+        return cls(
+            tuple(fields["classes"]), tuple(fields["roles"]), syntax, fields["finds_aspects"]
+        )

@@ -18,7 +18,7 @@ _ID, _START = 0, 1
 
 
 class WordPieceTokenizer:
-    """Lays a row out as `[CLS]` text `[SEP]`, then its aspect or parent, if any, and `[SEP]`.
+    """Lays a row out as `[CLS]` text `[SEP]`, then its second segment, if any, and `[SEP]`.
 
     Each token is five integers: its id; its segment, from 1; whether it is in the aspect; its
     syntax block, from 1; and its distance in the tree.
@@ -30,9 +30,21 @@ class WordPieceTokenizer:
         vocabulary: The checkpoint's tokens, and how it folds text.
         inputs: `"text"`; and any of `"start"` with `"end"`, `"parent"` and `"syntax"`.
         max_length: The most tokens in a row.
+        repeats_aspect: Whether the aspect is the second segment, as a parent is.
+
+    Attributes:
+        continues_word: Whether each id is that of a piece after a word's first.
     """
 
-    def __init__(self, vocabulary: BertVocabulary, inputs: Sequence[str], max_length: int) -> None:
+    def __init__(
+        self,
+        vocabulary: BertVocabulary,
+        inputs: Sequence[str],
+        max_length: int,
+        repeats_aspect: bool = False,
+    ) -> None:
+        self.continues_word = np.array([token.startswith("##") for token in vocabulary.tokens])
+        self._repeats_aspect = repeats_aspect
         self.inputs = inputs
         self.max_length: Any = max_length
         self._vocabulary = vocabulary
@@ -63,7 +75,8 @@ class WordPieceTokenizer:
         start, end = (nothing, nothing) if start is None else (start, end)
         if parent is None:
             places = places_in(codes)
-            other = keep(codes, (places >= _spread(start, codes)) & (places < _spread(end, codes)))
+            is_inside = (places >= _spread(start, codes)) & (places < _spread(end, codes))
+            other = keep(codes, is_inside & self._repeats_aspect)
         else:
             other = _decode(parent)
         second = _shorten(self.pieces(other), nothing + self.max_length // 2 - 2, nothing)
@@ -117,7 +130,7 @@ class WordPieceTokenizer:
     def tables(self) -> dict[str, Any]:
         """Returns all that a device needs to do the same, as JSON's types."""
         settings = {"kind": "wordpiece", "inputs": list(self.inputs), "max_length": self.max_length}
-        return settings | self._vocabulary.get_config()
+        return settings | {"repeats_aspect": self._repeats_aspect} | self._vocabulary.get_config()
 
 
 def _decode(texts: tf.Tensor) -> tf.RaggedTensor:

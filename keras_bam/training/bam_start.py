@@ -83,7 +83,11 @@ def prepare(texts: list[str], classes: int, options: BamOptions) -> BamStart:
 
 
 def _vectors(ids: list[np.ndarray], vocabulary: Vocabulary, options: BamOptions) -> np.ndarray:
-    if options.vectors not in LEARNT_VECTORS:
-        return read_vectors(options.vectors, vocabulary)
-    method = os.fspath(options.vectors)
-    return learn_vectors(ids, vocabulary, method, options.embedding_size, options.seed)
+    source = os.fspath(options.vectors)
+    if source in LEARNT_VECTORS:
+        return learn_vectors(ids, vocabulary, source, options.embedding_size, options.seed)
+    if source.startswith("hf://") or os.path.isdir(source):
+        from keras_bam.training.bert_vectors import bert_vectors
+
+        return bert_vectors(source, vocabulary, options.embedding_size)
+    return read_vectors(source, vocabulary)

@@ -13,9 +13,8 @@ _WIDTHS = np.unique(np.ceil(2 ** np.arange(0, 30, 1 / 6))).astype(np.int32)
 
 def batches(
     texts: Sequence[np.ndarray],
-    own_votes: np.ndarray,
-    targets: np.ndarray,
-    weights: np.ndarray,
+    columns: Sequence[np.ndarray],
+    bundles: np.ndarray,
     batch_size: int,
     max_tokens: int,
     shuffler: Shuffler | None = None,
@@ -25,9 +24,10 @@ def batches(
 
     Args:
         texts: Each text's ids.
-        own_votes: What each text has added to the network's counts.
-        targets: Each text's class number.
-        weights: Each text's weight in the loss.
+        columns: What each text has added to the network's counts; its class number or its
+            probabilities; and its weight in the loss.
+        bundles: A number from 0 for each row. Rows that share one stand together in a batch,
+            and count as one text.
         batch_size: Texts in a batch.
         max_tokens: The most tokens in a batch.
         shuffler: Draws other batches, in another order, for each epoch. Without it,
@@ -37,10 +37,13 @@ def batches(
     lengths = np.array(list(map(len, texts)))
     ids = tf.RaggedTensor.from_row_lengths(np.concatenate(texts), lengths)
     row_lengths = tf.constant(lengths, tf.int32)
-    columns = [tf.constant(column) for column in (own_votes, targets, weights)]
+    tensors = list(map(tf.constant, columns))
+    order = np.argsort(bundles, kind="stable")
+    members = tf.RaggedTensor.from_value_rowids(order, bundles[order])
+    widths = lengths[order[members.row_starts().numpy()]]
 
     def plan() -> tuple[np.ndarray, np.ndarray]:
-        groups = plan_epoch(lengths, batch_size, max_tokens, shuffler.rng() if shuffler else None)
+        groups = plan_epoch(widths, batch_size, max_tokens, shuffler.rng() if shuffler else None)
         return np.concatenate(groups), np.array(list(map(len, groups)))
 
     @tf.autograph.experimental.do_not_convert
@@ -50,13 +53,14 @@ def batches(
         return tf.data.Dataset.from_tensor_slices(groups)
 
     @tf.autograph.experimental.do_not_convert
-    def gather(rows: tf.Tensor) -> tuple[tf.Tensor, ...]:
+    def gather(numbers: tf.Tensor) -> tuple[tf.Tensor, ...]:
+        rows = tf.gather(members, numbers).values
         # Each replica averages its own share, and fails on an empty one. So a batch is filled
         # up with repeats that weigh nothing, and its own rows weigh that much more.
         size = tf.size(rows)
         places = tf.range(size + -size % replicas)
         rows = tf.gather(rows, places % size)
-        votes, truth, weight = (tf.gather(column, rows) for column in columns)
+        votes, truth, weight = (tf.gather(column, rows) for column in tensors)
         weight *= tf.cast(tf.where(places < size, tf.size(rows) / size, 0), weight.dtype)
         width = _round_up(tf.reduce_max(tf.gather(row_lengths, rows)))
         return {"ids": _pad(ids, rows, width), "own_votes": votes}, truth, weight

@@ -9,12 +9,12 @@ from scipy.special import log_softmax, softmax
 _PRIOR_SPREAD = 0.3
 
 
-def fit_sharpness(probabilities: np.ndarray, truth: np.ndarray, weights: np.ndarray) -> float:
-    """Returns the factor on the logits that best explains held-out labels."""
+def fit_sharpness(probabilities: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+    """Returns the factor on the logits that best explains held-out rows' `targets`."""
     logits = _logits(probabilities)
 
     def surprise(log_factor: float) -> float:
-        fit = log_softmax(np.exp(log_factor) * logits, axis=1)[np.arange(len(truth)), truth]
+        fit = (log_softmax(np.exp(log_factor) * logits, axis=1) * targets).sum(axis=1)
         return float((log_factor / _PRIOR_SPREAD) ** 2 / 2 - fit @ weights / weights.mean())
 
     return float(np.exp(minimize_scalar(surprise, bounds=(-3, 3), method="bounded").x))

@@ -57,12 +57,8 @@ class Ledger:
         )
 
 
-def cast_votes(
-    truth: np.ndarray, weights: np.ndarray, lengths: np.ndarray, classes: int
-) -> np.ndarray:
-    """Returns each row's weight in each class, which is 1 on average in its own class."""
+def cast_votes(targets: np.ndarray, weights: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Returns each row's weight, which is 1 on average, shared among the classes as its target."""
     # Each word of a short text says more about its label than each word of a long one.
     weights = weights / np.sqrt(lengths + LENGTH_OFFSET)
-    votes = np.zeros((len(truth), classes), np.float32)
-    votes[np.arange(len(truth)), truth] = weights / (weights.mean() or 1)
-    return votes
+    return (targets * (weights / (weights.mean() or 1))[:, np.newaxis]).astype(np.float32)

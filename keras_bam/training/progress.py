@@ -9,6 +9,9 @@ from typing import Any
 import keras
 from tqdm import tqdm
 
+PROGRESS_ONLY = -1
+"""The `verbose` of a caller that prints the held-out figures itself."""
+
 _STEPS_TIMED = 12
 
 

@@ -7,14 +7,16 @@ from typing import Protocol, Self
 import keras
 import numpy as np
 
+from keras_bam.training.adam import FusedAdam
+
 FOR_ONE_RUN = "for_one_run"
 """The name of an optimizer whose rate runs out. It is neither saved nor used by a later `fit`."""
 
 _MAX_EPOCHS = 30
 _EPOCHS_WITHOUT_VALIDATION = 6
 _MAX_STEPS_AVERAGED = 50
-_BERT_BASE_RATE = 3e-5
-_FINE_TUNING_STEPS = 400
+_BERT_BASE_RATE = 4e-5
+_FINE_TUNING_STEPS = 600
 
 
 def check(batch_size: int | None, epochs: int | None, validation_split: float | None) -> None:
@@ -96,7 +98,7 @@ class FineTuning:
             warmup_target=self.learning_rate,
             warmup_steps=warm_up,
         )
-        return keras.optimizers.Adam(rate, epsilon=1e-6, global_clipnorm=1.0, name=FOR_ONE_RUN)
+        return FusedAdam(rate, epsilon=1e-6, global_clipnorm=1.0, name=FOR_ONE_RUN)
 
     def stopping(
         self, rows: int, validation_rows: int

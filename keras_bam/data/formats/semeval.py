@@ -24,6 +24,8 @@ def open_sentences(text: TextFile) -> Table:
     ]
     if not rows:
         raise ValueError(f"{text.name} has no <aspectTerm>. Only SemEval-2014's XML is read.")
-    bare = sum(sentence.find(".//aspectTerm") is None for sentence in sentences)
-    notes = [f"Sentences with no aspect term, and so no row: {bare:,}"] * bool(bare)
-    return Table.from_rows(text.name, _HEADER, rows, notes=notes, unused_labels=["conflict"])
+    bare = [s.findtext("text", "") for s in sentences if s.find(".//aspectTerm") is None]
+    notes = [f"Sentences with no aspect term, and so no row: {len(bare):,}"] * bool(bare)
+    return Table.from_rows(
+        text.name, _HEADER, rows, notes=notes, unused_labels=["conflict"], bare_texts=bare
+    )

@@ -80,7 +80,7 @@ class Tokenizer:
     def __call__(
         self, text: str, start: int = 0, end: int = 0, parent: str = "", syntax: str = ""
     ) -> list[Any]:
-        """Returns `[CLS]` text `[SEP]`; then the aspect or the parent, if any, and `[SEP]`."""
+        """Returns `[CLS]` text `[SEP]`; then the second segment, if any, and `[SEP]`."""
         tokens = []
         for number, first, last in self.pieces(text):
             distance, block = divmod(ord(syntax[first : first + 1] or "0") - ord("0"), 5)
@@ -88,9 +88,8 @@ class Tokenizer:
         if all(token[0] == self.ids["[UNK]"] for token in tokens):
             return []
         limit, sep = self.tables["max_length"], self.ids["[SEP]"]
-        second = self.shorten(
-            [piece[0] for piece in self.pieces(parent or text[start:end])], limit // 2 - 2
-        )
+        other = text[start:end] if self.tables["repeats_aspect"] else parent
+        second = self.shorten([piece[0] for piece in self.pieces(other)], limit // 2 - 2)
         second += [sep] * bool(second)
         centre = next((place for place, token in enumerate(tokens) if token[2]), 0)
         tokens = self.shorten(tokens, limit - 2 - len(second), centre)

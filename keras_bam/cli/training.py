@@ -1,0 +1,80 @@
+"""What the two commands that train have in common."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import keras_bam
+from keras_bam import extras
+from keras_bam.cli import files
+from keras_bam.options import BamOptions, BdptOptions
+from keras_bam.startup import import_quietly
+
+if TYPE_CHECKING:
+    from keras_bam.models.classifier import TextClassifier
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags of a run, and those of a BAM."""
+    add = parser.add_argument
+    add("-o", "--output", type=Path, required=True, metavar="M.keras", help="where to save it")
+    add("--epochs", type=int, metavar="N", help="default: as suits the model and the data")
+    add("--seed", type=int, default=BamOptions.seed, metavar="N", help="default: %(default)s")
+    add("--tensorboard", metavar="DIR", help="write TensorBoard logs there")
+    add("-q", "--quiet", action="store_true", help="show no progress")
+
+    add = parser.add_argument_group("BAM").add_argument
+    add("--words", type=Path, metavar="FILE", help="words of your own to keep whole, one a line")
+    add(
+        "--vectors",
+        metavar="SOURCE",
+        help="fasttext (the default), word2vec, a file of vectors, or a BERT to take them from",
+    )
+
+
+def given_options(options: argparse.Namespace) -> dict[str, Any]:
+    """Returns the model's options that the flags give."""
+    flags = ("words", "vectors", "backbone", "parser", "syntax", "seed")
+    given = {name: value for name in flags if (value := getattr(options, name, None)) is not None}
+    if options.words:
+        from keras_bam.data.decoding import check_text
+
+        given["words"] = check_text(str(options.words), options.words).whole().splitlines()
+    return given
+
+
+def train(
+    options: argparse.Namespace, settings: BamOptions | BdptOptions, fit: Callable[..., object]
+) -> "TextClassifier":
+    """Makes a model for this machine's devices, calls `fit(model, **keywords)`, and saves it."""
+    if options.tensorboard:
+        extras.require("tensorboard", "tensorboard")
+    import_quietly("keras")  # Only now, so that a fault in the data is told at once.
+    import keras
+
+    from keras_bam.training import distribution
+    from keras_bam.training.progress import PROGRESS_ONLY
+
+    strategy = distribution.strategy_for_this_machine()
+    with strategy.scope():
+        model = (keras_bam.BAM if isinstance(settings, BamOptions) else keras_bam.BDPT)(settings)
+    is_chief, callbacks = distribution.is_chief(strategy), []
+    if options.tensorboard and is_chief:
+        callbacks.append(keras.callbacks.TensorBoard(options.tensorboard, write_graph=False))
+    fit(
+        model,
+        epochs=options.epochs,
+        verbose=0 if options.quiet else PROGRESS_ONLY,
+        callbacks=callbacks,
+        backup=beside(options.output, "backup"),
+    )
+    model.save(options.output)
+    if is_chief and not options.quiet:
+        files.tell(f"Saved {options.output}")
+    return model
+
+
+def beside(output: Path, suffix: str) -> Path:
+    """Returns the path of a file that goes with the model."""
+    return output.with_name(f"{output.name}.{suffix}")

@@ -1,0 +1,1 @@
+"""Trains a BAM on the answers of a larger model."""

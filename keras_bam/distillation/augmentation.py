@@ -1,0 +1,37 @@
+"""More texts to ask a teacher about, made from the user's own.
+
+A whole text does not say which of its words decided. The teacher's answers for its parts do,
+and a part is quick to answer.
+"""
+
+import random
+import re
+from collections.abc import Sequence
+
+from keras_bam.text.characters import HAN
+from keras_bam.text.privacy import mask
+
+_MOST_WORDS = 8
+_MOST_FOR_EACH_TEXT = 30
+_TRIES = 3
+# Two Han characters are about one word.
+_WORD = re.compile(rf"[{HAN}]{{1,2}}|[^\s{HAN}]+")
+
+
+def augment(texts: Sequence[str], count: int, seed: int) -> list[str]:
+    """Returns up to `count` distinct runs of a few words, none of which is a whole text."""
+    count = min(count, _MOST_FOR_EACH_TEXT * len(texts))
+    if count <= 0:
+        return []
+    rng, whole = random.Random(seed), set(map(str.strip, texts))
+    # Cut in two, a phone number would no longer be known for one, and kept out of the vocabulary.
+    masked = list(map(mask, texts))
+    words = [[word.span() for word in _WORD.finditer(text)] for text in masked]
+    parts: dict[str, None] = {}
+    for row in rng.choices(range(len(texts)), list(map(len, words)), k=_TRIES * count):
+        length = min(rng.randint(1, _MOST_WORDS), len(words[row]))
+        first = rng.randint(0, len(words[row]) - length)
+        part = masked[row][words[row][first][0] : words[row][first + length - 1][1]]
+        if part not in whole and len(parts) < count:
+            parts[part] = None
+    return list(parts)
