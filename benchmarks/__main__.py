@@ -7,7 +7,8 @@ import importlib
 import sys
 
 SPEED = ("speed", "serving", "files", "bdpt.speed")
-PARTS = ("accuracy", "topics", "coherence", "faithfulness", *SPEED)
+TRAINING = ("bdpt.accuracy", "few_labels", "papers.reproduce")
+PARTS = ("accuracy", "topics", "coherence", "faithfulness", *SPEED, *TRAINING)
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -47,13 +47,16 @@ class Run:
         return json.loads(self.path.read_bytes())
 
 
-def complete(runs: Iterable[Run]) -> None:
-    """Makes the runs that have no result yet, in order, each in a process of one thread."""
+def complete(runs: Iterable[Run], in_each_process: int = 1) -> None:
+    """Makes the runs that have no result yet, in order, in processes of one thread.
+
+    TensorFlow gives no memory back, so a process makes only `in_each_process` of them.
+    """
     waiting = list({run.path: run for run in runs if not run.path.exists()}.values())
     usual = os.environ.copy()
     os.environ.update(dict.fromkeys(_ONE_THREAD, "1"))
     try:
-        with multiprocessing.get_context("spawn").Pool(maxtasksperchild=1) as pool:
+        with multiprocessing.get_context("spawn").Pool(maxtasksperchild=in_each_process) as pool:
             list(pool.imap_unordered(_make, waiting))
     finally:
         os.environ.clear()

@@ -10,7 +10,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, BinaryIO
 
 import wrapt
 
@@ -38,12 +38,16 @@ def suit_tensorflow_to(model: Path) -> None:
     BAM's ops are too small to gain from oneDNN, which keeps a kernel for each shape that it
     meets, or from being split among threads: it gives each core a chunk of texts instead.
     """
-    if "tensorflow" not in sys.modules and zipfile.is_zipfile(model):
-        # A damaged file is for `load` to report.
-        with contextlib.suppress(Exception), zipfile.ZipFile(model) as archive:
-            if json.loads(archive.read("config.json"))["registered_name"] == "keras_bam>BAM":
-                os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-                os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+    with contextlib.suppress(Exception):  # A damaged file is for `load` to report.
+        if "tensorflow" not in sys.modules and saved_class(model) == "keras_bam>BAM":
+            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+            os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
+
+
+def saved_class(model: Path | BinaryIO) -> str:
+    """Returns the registered name of the class in a `.keras` file, without importing Keras."""
+    with zipfile.ZipFile(model) as archive:
+        return str(json.loads(archive.read("config.json"))["registered_name"])
 
 
 @contextlib.contextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import keras_bam
 from keras_bam.options import BamOptions, BdptOptions
 from tests.berts import aspect_rows
 from tests.files import write
@@ -21,7 +22,8 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, model, bert, tmp_pa
     monkeypatch.chdir(tmp_path)
     text, (texts, labels) = (ROOT / page).read_text("utf-8"), reviews(60)
     write(tmp_path / "reviews.csv", [("text", "label"), *zip(texts, labels, strict=True)])
-    names = {"texts": texts, "labels": labels, "model": model}
+    names = {"texts": texts, "labels": labels, "model": model, "teacher": model}
+    names["more_texts"] = reviews(20, seed=1)[0]
     if "aspects" in page:
         pytest.importorskip("en_core_web_sm")
         rows, labels = aspect_rows(10)
@@ -36,3 +38,12 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, model, bert, tmp_pa
 def test_every_option_is_in_the_manual(options, page):
     text = (ROOT / f"docs/{page}.md").read_text("utf-8")
     assert [f.name for f in dataclasses.fields(options) if f"| `{f.name}` |" not in text] == []
+
+
+def test_the_api_page_has_every_public_name_and_no_other(model):
+    text = (ROOT / "docs/api.md").read_text("utf-8")
+    assert [name for name in keras_bam.__all__ if f"`{name}" not in text] == []
+    members = text.partition("## A model")[2].partition("## Results")[0]
+    cells = [line.split("|")[1] for line in members.splitlines() if line.startswith("| `")]
+    names = re.findall(r"`(\w+)", " ".join(cells))
+    assert [n for n in names if not (hasattr(model, n) or hasattr(keras_bam.BDPT, n))] == []

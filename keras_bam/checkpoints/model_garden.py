@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import tensorflow as tf
 
 from keras_bam.checkpoints.checkpoint import Checkpoint, is_uncased, read_tokens
 from keras_bam.networks.bert import BertSizes, BertWeights
@@ -59,8 +60,6 @@ def load(prefix: Path) -> Checkpoint:
 
 def _encoder_tensors(prefix: Path) -> dict[str, np.ndarray]:
     """Returns the encoder's tensors, under BertEncoderV2's names."""
-    import tensorflow as tf  # The rest of this folder works on any back end.
-
     try:
         reader = tf.train.load_checkpoint(str(prefix))
         keys = [key for key in reader.get_variable_to_shape_map() if "OPTIMIZER_SLOT" not in key]

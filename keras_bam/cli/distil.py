@@ -1,6 +1,7 @@
 """Train a BAM on a larger model's answers. The texts need no labels."""
 
 import argparse
+import os
 from typing import TYPE_CHECKING, Any
 
 import keras_bam
@@ -34,8 +35,8 @@ def run(options: argparse.Namespace) -> None:
     """Trains and saves, and prints how often the student agrees with its teacher."""
     from keras_bam.data.probabilities import read_probabilities
 
-    is_file = options.teacher and not options.teacher.startswith("hf://")
-    files.check_output(options.output, [".keras"], options.data, is_file and options.teacher)
+    is_file = options.teacher and os.path.isfile(options.teacher)
+    files.check_output(options.output, [".keras"], options.data, *[options.teacher] * bool(is_file))
     settings = BamOptions(**training.given_options(options))
     rows = keras_bam.read(options.data, labelled=False, **files.read_options(options, False))
     rows = rows.keep(map(str.strip, rows.texts), "with a blank text")

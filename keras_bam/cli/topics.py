@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Prints the topics of the training texts; or those of DATA, with typical texts."""
-    settings = files.read_options(options) | {"labelled": False}
-    texts = keras_bam.read(options.data, **settings).texts if options.data else None
+    settings = files.read_options(options)
+    texts = keras_bam.read(options.data, labelled=False, **settings).texts if options.data else None
     model = files.load_model(options)
     topics = model.topics(texts)
     if not topics:

@@ -9,10 +9,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
+from keras_bam.data.names import PROBABILITY_PREFIX
 from keras_bam.data.table import Batch
 from keras_bam.results import Answers, Aspect, Label
-
-PROBABILITY_PREFIX = "probability_"
 
 
 def fields(classes: Sequence[Label], aspects: bool = False) -> dict[str, pa.DataType]:
@@ -35,13 +34,12 @@ def beside_aspects(batch: Batch, found: list[list[Aspect]], classes: Sequence[La
         for column in batch.columns
     ]
     kinds = fields(classes, aspects=True).values()
-    cells = [
-        (a.text, a.start, a.end, a.label, a.score, *a.probabilities.values())
-        if a
-        else [None] * len(kinds)
-        for own in found
-        for a in own or [None]
-    ]
+    cells: list[Sequence[Any]] = []
+    for own in found:
+        filled = [
+            (a.text, a.start, a.end, a.label, a.score, *a.probabilities.values()) for a in own
+        ]
+        cells += filled or [[None] * len(kinds)]
     ours = map(pa.array, zip(*cells, strict=True), kinds)
     return Batch([batch.numbers[row] for row in rows], [*theirs, *ours])
 

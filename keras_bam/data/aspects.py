@@ -44,12 +44,10 @@ def label_aspects(
     texts: Sequence[str], spans: Sequence[Sequence[Span]], answer: Callable[[Any], Answers]
 ) -> list[list[Aspect]]:
     """Returns the aspects at each text's `spans`, with what a model's `answer` says of them."""
-    rows = {
-        "text": [text for text, own in zip(texts, spans, strict=True) for _ in own],
-        "aspect": list(itertools.chain.from_iterable(spans)),
-    }
+    rows = [(text, span) for text, own in zip(texts, spans, strict=True) for span in own]
+    results = answer({"text": [text for text, _ in rows], "aspect": [span for _, span in rows]})
     aspects = (
         Aspect(text[start:end], start, end, result.label, result.score, result.probabilities)
-        for text, (start, end), result in zip(*rows.values(), answer(rows).each(), strict=True)
+        for (text, (start, end)), result in zip(rows, results.each(), strict=True)
     )
     return [list(itertools.islice(aspects, len(own))) for own in spans]

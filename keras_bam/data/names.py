@@ -30,6 +30,9 @@ COLUMNS = {
 }
 """For each role, its names. One of an earlier tier is taken before one of a later."""
 
+PROBABILITY_PREFIX = "probability_"
+"""With a class after it, the name of the column of that class's probabilities."""
+
 NEGATIVE, NEUTRAL, POSITIVE = _tiers(
     """negative neg bad sad sadness disgust angry anger fear 差评 负面 消极 负向 贬义 差評 負面 消極
     不满意 愤怒 厌恶 悲伤""",

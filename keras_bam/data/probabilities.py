@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from keras_bam.data.answers import PROBABILITY_PREFIX
+from keras_bam.data.names import PROBABILITY_PREFIX
 from keras_bam.data.rows import Rows
 from keras_bam.data.table import as_strings
 from keras_bam.results import Label

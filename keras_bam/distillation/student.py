@@ -52,7 +52,7 @@ def distil(
     """
     student = build_bam() if student is None else student
     texts = as_inputs(texts, ["text"])["text"]
-    fitting = {"class_weight": {}, "verbose": verbose} | fitting
+    fitting = {"class_weight": {}, "verbose": verbose, **fitting}
     if isinstance(teacher, Mapping):
         table = as_examples(texts, teacher, roles=["text"]).targets(list(teacher))
         student.fit(*_lesson(texts, table, _sources(list(teacher), label_map)), **fitting)
@@ -72,7 +72,7 @@ def distil(
     training += augment(training, augment_to - len(texts), seed)
     table = ask(teacher, training + validation, answers, bar=bool(verbose))
     check = _lesson(validation, table[len(training) :], sources)
-    split = {"validation_data": check} if check[0] else {"validation_split": 0}
+    split: dict[str, Any] = {"validation_data": check} if check[0] else {"validation_split": 0}
     student.fit(*_lesson(training, table[: len(training)], sources), **split | fitting)
     return student
 

@@ -8,8 +8,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from keras_bam import terminal
-from keras_bam.explain import pages
+from keras_bam import pages, terminal
 from keras_bam.results import Answers, Label
 from keras_bam.text.syntax import BLOCKS
 

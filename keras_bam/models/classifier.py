@@ -134,7 +134,7 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
 
         self._summarise(tokens, class_numbers(training.labels, classes))
         self.held_out = self._calibrate(validation, held_out_feed)
-        _tell(verbose if verbose != PROGRESS_ONLY else 0, held_out_summary(self.held_out))
+        _tell(verbose not in (0, PROGRESS_ONLY), held_out_summary(self.held_out))
         if validation and validation_data is None and validation_split is None:
             # Counting needs no validation, so the rows set aside unasked need not be lost.
             self._enter(validation, held_out_tokens, trained=False)

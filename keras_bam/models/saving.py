@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import json
 import os
 import tempfile
 import zipfile
@@ -14,6 +13,7 @@ import keras
 
 from keras_bam.data.atomic import replacing
 from keras_bam.extras import MissingExtraError
+from keras_bam.startup import saved_class
 
 if TYPE_CHECKING:
     from keras_bam.models.classifier import TextClassifier
@@ -74,9 +74,7 @@ def load(path: str | os.PathLike[str]) -> "TextClassifier":
     advice = "Copy the file again, or train the model anew."
     with path.open("rb") as file:
         try:
-            with zipfile.ZipFile(file) as archive:
-                kind = json.loads(archive.read("config.json"))["registered_name"]
-            if str(kind).startswith("keras_bam>"):
+            if saved_class(file).startswith("keras_bam>"):
                 return keras.saving.load_model(path, safe_mode=True)
         except NewerFormatError as error:
             raise NewerFormatError(f"{path}: {error}") from None

@@ -10,8 +10,8 @@ import tomllib
 from importlib import resources
 from typing import TYPE_CHECKING, Any
 
+from keras_bam import pages
 from keras_bam.data.inputs import Inputs, as_column
-from keras_bam.explain import pages
 from keras_bam.report.checks import Checks
 from keras_bam.report.groups import category_names, groups, members
 from keras_bam.report.options import ReportOptions
@@ -66,7 +66,8 @@ class Report:
         names, times = category_names(names, strings["other"]), periods(dates)
 
         reading, rows = read(model, inputs, sides)
-        texts, names, times = (c and [c[i] for i in rows] for c in (inputs["text"], names, times))
+        texts, names = (column and [column[i] for i in rows] for column in (inputs["text"], names))
+        times = times and [times[i] for i in rows]
         (self.overall,) = groups([""] * len(texts), reading.sides)
         self.categories = [
             Category(name, len(own), *reading.remarks(own, name))

@@ -1,5 +1,6 @@
 """A file for each class (`pos.txt`, `neg.txt`), or a folder for each, with a text a file."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import PurePosixPath
@@ -40,7 +41,7 @@ def open_classes(name: str, files: Sequence[File], options: ReadOptions, opener:
         )
     if unused := sorted(str(places[file]) for file in places.keys() - used):
         notes = [*table.notes, f"Files passed over: {_listed(unused)}"]
-        return Table(name, table.header, table.batches, table.size, notes)
+        return dataclasses.replace(table, notes=notes)
     return table
 
 

@@ -13,7 +13,7 @@ from benchmarks.papers.splits import TITLES
 
 def main() -> None:
     """Leaves the plot in the folder of results."""
-    runs.complete(tables.all_runs())
+    runs.complete(tables.all_runs(), in_each_process=10)
     published = {title: figure for title, (_, figure) in tables.MODELS.items()}
     published["bert-base-chinese"] = 89.4
     _print(["The paper, hotel", *TITLES.values()], tables.models(), published, with_f1=True)

@@ -29,7 +29,7 @@ def save(path: str | os.PathLike[str], page: str) -> None:
 
 @functools.cache
 def _templates() -> jinja2.Environment:
-    loader = jinja2.PackageLoader("keras_bam.explain")
+    loader = jinja2.PackageLoader("keras_bam.pages")
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
