@@ -31,7 +31,7 @@ def write_classifier(folder, labels=("good", "bad"), **config):
     return write_bert(folder, tensors, **config), tensors
 
 
-def test_unlabelled_texts_give_words_and_topics_but_no_votes():
+def test_unlabelled_texts_give_words_and_topics_and_can_still_test_the_model():
     more = [f"the zeppelin hangar {text}" for text in NEW]
     model = keras_bam.build_bam()
     model.fit(TEXTS[::5], LABELS[::5], unlabelled=more, epochs=1, verbose=0)
@@ -39,6 +39,14 @@ def test_unlabelled_texts_give_words_and_topics_but_no_votes():
     assert any("zeppelin" in topic.words for topic in model.topics(words=20))
     assert sum(model.training_rows.values()) <= 60
     assert model.evaluate(more, NEW_LABELS, skip_learnt=True).skipped == 0
+
+
+def test_a_word_that_only_unlabelled_texts_have_takes_the_side_of_its_company():
+    marks = {"positive": "zing", "negative": "blah"}
+    more = [f"{text} {marks[label]}" for text, label in zip(NEW, NEW_LABELS, strict=True)]
+    model = keras_bam.build_bam(topics=0)
+    model.fit(TEXTS, LABELS, unlabelled=more, epochs=2, verbose=0)
+    assert [result.label for result in model.classify([*marks.values()])] == [*marks]
 
 
 def test_train_takes_blank_labels_and_another_file_as_unlabelled(run, tmp_path):

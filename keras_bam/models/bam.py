@@ -23,9 +23,13 @@ from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.text.vocabulary import Vocabulary
 from keras_bam.training import counting
 from keras_bam.training.batching import map_by_length
+from keras_bam.training.ledger import cast_votes
 from keras_bam.training.schedule import FromScratch
 
 _TEXTS_SUMMARISED = 50_000
+_WORTH_OF_A_GUESS = 0.5
+_MOST_GUESSES = 6
+"""All guesses together weigh at most this many times as much as all labels."""
 
 
 def build_bam(preset: str = "default", **options: Any) -> "BAM":
@@ -158,3 +162,8 @@ class BAM(TextClassifier):
     def _count(self, ids: list[np.ndarray], votes: np.ndarray) -> None:
         if self._wiring.evidence:
             counting.count(self._wiring.evidence, ids, votes)
+
+    def _count_guesses(self, texts: list[str], ids: list[np.ndarray], labelled: int) -> None:
+        # A word that no labelled text has then gets the evidence of the company that it keeps.
+        votes = cast_votes(self.predict(texts), np.ones(len(ids)), np.array(list(map(len, ids))))
+        self._count(ids, votes * min(_WORTH_OF_A_GUESS, _MOST_GUESSES * labelled / len(ids)))

@@ -15,7 +15,7 @@ from keras_bam.data.classes import class_numbers, class_weights, find_classes
 from keras_bam.data.examples import Examples, as_examples
 from keras_bam.data.inputs import Inputs, as_inputs, take
 from keras_bam.data.rows import Rows
-from keras_bam.data.splits import fingerprints, hold_out
+from keras_bam.data.splits import fingerprints, hold_out, input_prints
 from keras_bam.models.predictor import TextPredictor
 from keras_bam.results import Evaluation, Label, held_out_summary
 from keras_bam.text.feed import Feed, encode, warn_of_cuts
@@ -85,7 +85,7 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
             class_weight: Weights in the loss, keyed by label. By default, rare classes
                 weigh a little more.
             sample_weight: The weight of each text.
-            unlabelled: More texts, for BAM's vocabulary, word vectors and topics. Or, to teach
+            unlabelled: More texts, for BAM's words, vectors, topics and evidence. Or, to teach
                 BDPT to find aspects, more rows, where a blank aspect says that a text has
                 none. By default, those that `keras_bam.read` set aside.
             initial_epoch: The epoch to count from.
@@ -99,7 +99,7 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         weight_of_class = class_weights(class_weight, examples.labels, classes)
         training, validation = self._split(examples, classes, validation_split, validation_data)
         inputs = self._with_unlabelled(x, unlabelled, training, validation)
-        if not self.classes:
+        if is_first := not self.classes:
             more = len(inputs["text"]) - len(training)
             note = f", and {more:,} with no label" * bool(more)
             _tell(verbose, f"Preparing {len(training):,} rows{note}")
@@ -132,6 +132,8 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
             callbacks.append(Progress(bar=verbose != 2))
         history = self._run(lesson, check, batch_size, range(initial_epoch, epochs), callbacks)
 
+        if is_first and more:
+            self._count_guesses(inputs["text"][-more:], tokens[-more:], len(training))
         self._summarise(tokens, class_numbers(training.labels, classes))
         self.held_out = self._calibrate(validation, held_out_feed)
         _tell(verbose not in (0, PROGRESS_ONLY), held_out_summary(self.held_out))
@@ -174,6 +176,9 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
     def _count(self, ids: list[np.ndarray], votes: np.ndarray) -> None:
         """Adds each text's `votes` to what the network knows by counting, if anything."""
 
+    def _count_guesses(self, texts: list[str], ids: list[np.ndarray], labelled: int) -> None:
+        """Counts unlabelled texts by the model's own answers, if it counts anything."""
+
     def _summarise(self, ids: list[np.ndarray], truth: np.ndarray) -> None:
         """Keeps what is worth knowing of the training texts, if anything.
 
@@ -198,7 +203,7 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
     def _with_unlabelled(
         self, x: Any, unlabelled: Any, training: Examples, validation: Examples
     ) -> Inputs:
-        """Returns the training rows, and then the unlabelled ones whose text is not held out."""
+        """Returns the training rows, and then each other unlabelled one that is not held out."""
         roles = list(training.inputs)
         if not self._learns_from_unlabelled(roles):
             if unlabelled is not None:
@@ -209,8 +214,9 @@ class TextClassifier(TextPredictor, distribution.WorkerSteps):
         if unlabelled is None:
             return training.inputs
         more = as_inputs(unlabelled, roles, blank_aspects=True)
-        is_held_out = np.isin(fingerprints(more["text"]), validation.text_prints)
-        more = take(more, np.flatnonzero(~is_held_out))
+        prints, rows = np.unique(input_prints(more), return_index=True)
+        is_held_out = np.isin(fingerprints(more["text"])[rows], validation.text_prints)
+        more = take(more, np.sort(rows[~is_held_out & ~np.isin(prints, training.prints)]))
         return {role: training.inputs[role] + more[role] for role in roles}
 
     def _ready_optimizer(self, steps_per_epoch: int, epochs: int, is_soft: bool) -> None:
