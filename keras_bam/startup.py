@@ -16,11 +16,13 @@ import wrapt
 
 
 def import_quietly(module: str) -> None:
-    """Imports Keras or TensorFlow without TensorFlow's start-up messages.
+    """Imports Keras or TensorFlow, with oneDNN and without TensorFlow's start-up messages.
 
     Set `TF_CPP_MIN_LOG_LEVEL=0` to see them, as when a GPU is not found.
     """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    # By itself TensorFlow takes oneDNN only with AVX-512, yet it doubles BERT's products on AVX2.
+    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
     if module not in sys.modules:
         was_collecting = gc.isenabled()
         gc.disable()  # A million new objects that all stay set off many useless collections.

@@ -76,7 +76,7 @@ def theirs() -> dict[str, float]:
         speeds = {"fine-tuning": len(data) / seconds(trainer.train)}
 
     pairs = [{"text": a, "text_pair": b} for a, b, _ in zip(*rows("test", PREDICTED), strict=True)]
-    for name in ("float32", "bfloat16"):
+    for name in ["float32"] + ["bfloat16"] * torch.ops.mkldnn._is_mkldnn_bf16_supported():
         model = model.eval().to(getattr(torch, name))
         classify = transformers.pipeline("text-classification", model, tokenizer=tokenizer)
         classify(pairs[:16], batch_size=8)
@@ -92,7 +92,7 @@ def main() -> None:
         costs = [run_process(sys.executable, "-m", __name__, *pair) for pair in paths.items()]
         first, second = (json.loads(path.read_bytes()) for path in paths.values())
     table = [
-        [k, f"{first[k]:.1f}", f"{second[k]:.1f}", f"{first[k] / second[k]:.2f}"] for k in first
+        [k, f"{first[k]:.1f}", f"{second[k]:.1f}", f"{first[k] / second[k]:.2f}"] for k in second
     ]
     print(
         markdown_table(["rows/s", "BDPT", "transformers", "ratio"], [*table, ["all", *costs, ""]])
