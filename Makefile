@@ -15,7 +15,8 @@ test: .venv/has-test .venv/parsers
 # Adds the tests that need the pinned server's own TensorFlow, and tf-models-official.
 test-serving: .venv/has-test .venv/parsers .venv/server/ready
 	SERVER_PYTHON=$(CURDIR)/.venv/server/bin/python $(BIN)/python -m pytest \
-		tests/test_savedmodel.py tests/test_explain.py tests/test_bdpt.py tests/test_checkpoints.py
+		tests/test_savedmodel.py tests/test_explain.py tests/test_bdpt.py tests/test_aspects.py \
+		tests/test_checkpoints.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

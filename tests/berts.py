@@ -46,6 +46,32 @@ def random_weights(spread=0.08):
     return {name: tensor.astype(np.float32) for name, tensor in tensors.items()}
 
 
+def weights_that_read_ahead():
+    """Returns random tensors, but one head copies to each token the word two places on.
+
+    It stands in for pretraining, without which it is luck when an aspect meets its verdict.
+    """
+    tensors, head = random_weights(), WIDTH // HEADS
+
+    def waves(places):
+        angles = np.outer(places, [0.3, 0.7, 1.3, 2.1])
+        return np.hstack([np.sin(angles), np.cos(angles)])
+
+    places, attention = np.arange(POSITIONS), "encoder.layer.0.attention"
+    for name in ("word", "token_type"):
+        tensors[f"embeddings.{name}_embeddings.weight"][:, :8] = 0
+    tensors["embeddings.word_embeddings.weight"] *= 3
+    tensors["embeddings.position_embeddings.weight"][:] = np.pad(
+        waves(places) / 3, [(0, 0), (0, 24)]
+    )
+    onward = np.linalg.lstsq(waves(places), waves(places + 2))[0].T
+    tensors[f"{attention}.self.query.weight"][:head] = np.pad(4 * onward, [(0, 8), (0, 24)])
+    tensors[f"{attention}.self.key.weight"][:head] = np.pad(2 * np.eye(8), [(0, 8), (0, 24)])
+    tensors[f"{attention}.self.value.weight"][:head] = np.eye(head, WIDTH, head)
+    tensors[f"{attention}.output.dense.weight"][:, :head] = np.eye(WIDTH, head, -8)
+    return tensors
+
+
 def write_bert(folder, tensors=None, **config):
     sizes = {
         "model_type": "bert",

@@ -3,7 +3,7 @@ from hypothesis import settings
 
 import keras_bam
 from keras_bam.cli.main import main
-from tests.berts import aspect_rows, write_bert
+from tests.berts import aspect_rows, weights_that_read_ahead, write_bert
 from tests.reviews import reviews
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
@@ -46,7 +46,7 @@ def run(capsys):
 @pytest.fixture(scope="session")
 def bert(tmp_path_factory):
     """The folder of a tiny BERT."""
-    return write_bert(tmp_path_factory.mktemp("bert"))
+    return write_bert(tmp_path_factory.mktemp("bert"), weights_that_read_ahead())
 
 
 @pytest.fixture(scope="session")

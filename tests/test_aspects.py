@@ -43,7 +43,7 @@ def finder(bert):
         labels += [{"好": "positive", "差": "negative"}[verdict] for verdict in verdicts]
     bare = [f"is it true ? {a} {b}" for a in "abcdefgh" for b in "abcdefgh"]
     model = keras_bam.build_bdpt(bert, syntax=False)
-    model.fit(rows, labels, unlabelled={"text": bare, "aspect": [None] * 64}, epochs=20, verbose=0)
+    model.fit(rows, labels, unlabelled={"text": bare, "aspect": [None] * 64}, epochs=10, verbose=0)
     return model
 
 
@@ -139,7 +139,7 @@ def test_a_client_and_a_bare_session_find_the_same(finder, tmp_path):
 
 def test_a_report_ranks_aspects_by_complaints_and_by_praise(finder):
     other = "The service was bad but the wine was good."
-    report = finder.report([MIXED] * 3 + [other, "is it true ? <b>"])
+    report = finder.report([MIXED] * 3 + [other, "is it true ?"])
     (category,) = report.categories
     counts = [
         [(remark.wording, remark.reviews, remark.mentions) for remark in remarks]
@@ -149,7 +149,9 @@ def test_a_report_ranks_aspects_by_complaints_and_by_praise(finder):
     assert category.complaints[0].quotes == [MIXED]
     assert report.overall.counts == [0, 0, 0, 4, 1]
     assert "3 of 4 reviews that name it" in report.html
-    assert "? <b>" not in report.html
+    page = finder.report([f"{MIXED} <b>"]).html
+    assert "bad. &lt;b&gt;" in page
+    assert "bad. <b>" not in page
 
 
 def test_a_report_takes_the_aspects_and_labels_that_a_file_has(run, path, tmp_path):

@@ -42,7 +42,7 @@ def close(actual, expected, tolerance=1e-5):
 @pytest.fixture(scope="module")
 def no_syntax(bert):
     model = keras_bam.build_bdpt(bert, syntax=False)
-    model.fit(*aspect_rows(300), epochs=8, verbose=0)
+    model.fit(*aspect_rows(300), epochs=4, verbose=0)
     return model
 
 
@@ -295,7 +295,7 @@ cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
     model = keras_bam.build_bdpt(sys.argv[1], syntax=False)
-model.fit(*aspect_rows(300), batch_size=11, epochs=6, verbose=0)
+model.fit(*aspect_rows(300), batch_size=11, epochs=3, verbose=0)
 print(model.held_out.accuracy)
 """
     assert float(python(code, bert)) > 0.9

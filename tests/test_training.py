@@ -59,7 +59,7 @@ def test_each_epoch_has_every_text_once_in_new_batches_with_little_padding():
     lengths = np.random.default_rng(0).integers(0, 200, 1000)
     texts = [np.full(length, row + 1, np.int32) for row, length in enumerate(lengths)]
     rows = np.arange(1000)
-    dataset = batches(texts, rows[:, None], rows, rows, 32, 2**17, shuffler := Shuffler(0))
+    dataset = batches(texts, (rows[:, None], rows, rows), rows, 32, 2**17, shuffler := Shuffler(0))
 
     first = list(dataset.as_numpy_iterator())
     shuffler.on_epoch_begin(1)
@@ -74,7 +74,7 @@ def test_each_epoch_has_every_text_once_in_new_batches_with_little_padding():
 
 def test_one_long_text_does_not_blow_up_its_batch():
     texts = [np.ones(length, np.int32) for length in [90_000, *[20] * 99]]
-    dataset = batches(texts, np.ones((100, 2)), np.ones(100), np.ones(100), 64, 2**17)
+    dataset = batches(texts, [np.ones(100)] * 3, np.arange(100), 64, 2**17)
     assert sum(inputs["ids"].size for inputs, _, _ in dataset.as_numpy_iterator()) < 120_000
 
     def batch_sizes(ids):

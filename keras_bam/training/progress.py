@@ -25,7 +25,8 @@ class Progress(keras.callbacks.Callback):
     def __init__(self, bar: bool) -> None:
         super().__init__()
         self._title = ""
-        self._hidden = not (bar and (sys.stderr.isatty() or "ipykernel" in sys.modules))
+        in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+        self._hidden = not (bar and (sys.stderr.isatty() or in_notebook))
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
         self._is_first_epoch, self._epochs_left = not self._title, self.params["epochs"] - epoch

@@ -81,8 +81,8 @@ class Tokenizer:
         self, text: str, start: int = 0, end: int = 0, parent: str = "", syntax: str = ""
     ) -> list[Any]:
         """Returns `[CLS]` text `[SEP]`; then the second segment, if any, and `[SEP]`."""
-        tokens = []
-        for number, first, last in self.pieces(text):
+        tokens, pieces = [], self.pieces(text)
+        for number, first, last in pieces:
             distance, block = divmod(ord(syntax[first : first + 1] or "0") - ord("0"), 5)
             tokens.append([number, 1, int(first < end and last > start), block, distance])
         if all(token[0] == self.ids["[UNK]"] for token in tokens):
@@ -91,7 +91,7 @@ class Tokenizer:
         other = text[start:end] if self.tables["repeats_aspect"] else parent
         second = self.shorten([piece[0] for piece in self.pieces(other)], limit // 2 - 2)
         second += [sep] * bool(second)
-        centre = next((place for place, token in enumerate(tokens) if token[2]), 0)
+        centre = sum(last <= start for _, _, last in pieces)
         tokens = self.shorten(tokens, limit - 2 - len(second), centre)
         after = [[sep, 1, 0, 0, 0]] + [[number, 2, 0, 0, 0] for number in second]
         return [[self.ids["[CLS]"], 1, 0, 0, 0], *tokens, *after]
