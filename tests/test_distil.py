@@ -3,6 +3,7 @@
 import json
 import sqlite3
 
+import keras
 import numpy as np
 import pytest
 from hypothesis import given
@@ -47,6 +48,16 @@ def test_a_word_that_only_unlabelled_texts_have_takes_the_side_of_its_company():
     model = keras_bam.build_bam(topics=0)
     model.fit(TEXTS, LABELS, unlabelled=more, epochs=2, verbose=0)
     assert [result.label for result in model.classify([*marks.values()])] == [*marks]
+
+
+def test_with_more_than_two_classes_guesses_are_not_counted():
+    labels, model = [["a", "b", "c"][n % 3] for n in range(60)], keras_bam.build_bam(topics=0)
+    trained = []
+    spy = keras.callbacks.LambdaCallback(
+        on_train_end=lambda _: trained.append(model.network(np.arange(2, 12)[None]))
+    )
+    model.fit(TEXTS[:60], labels, None, 1, 0, [spy], validation_split=0, unlabelled=NEW)
+    np.testing.assert_allclose(model.network(np.arange(2, 12)[None]), trained[0], atol=1e-6)
 
 
 def test_train_takes_blank_labels_and_another_file_as_unlabelled(run, tmp_path):

@@ -165,5 +165,7 @@ class BAM(TextClassifier):
 
     def _count_guesses(self, texts: list[str], ids: list[np.ndarray], labelled: int) -> None:
         # A word that no labelled text has then gets the evidence of the company that it keeps.
+        if len(self.classes) > 2:  # There, guesses pile up on the largest class, and cost accuracy.
+            return
         votes = cast_votes(self.predict(texts), np.ones(len(ids)), np.array(list(map(len, ids))))
         self._count(ids, votes * min(_WORTH_OF_A_GUESS, _MOST_GUESSES * labelled / len(ids)))
