@@ -19,7 +19,7 @@ from keras_bam.text.feed import encode
 from keras_bam.text.plain.wordpiece import Tokenizer as DeviceTokenizer
 from keras_bam.text.vocabulary import BertVocabulary
 from keras_bam.text.wordpiece import WordPieceTokenizer
-from tests.berts import TOKENS, random_weights, write_bert
+from tests.berts import TOKENS, weights_that_read_ahead, write_bert
 from tests.exports import SERVER_PYTHON
 
 IDS = np.array([[2, 5, 9, 11, 3, 7, 3, 0]])
@@ -120,7 +120,7 @@ def test_a_head_old_names_and_a_bare_tokenizer_json_make_no_difference(bert, tmp
     tensors = {
         "bert."
         + name.replace("Norm.weight", "Norm.gamma").replace("Norm.bias", "Norm.beta"): tensor
-        for name, tensor in random_weights().items()
+        for name, tensor in weights_that_read_ahead().items()
         if "pooler" not in name
     }
     vocabulary = write_bert(tmp_path, tensors) / "vocab.txt"
