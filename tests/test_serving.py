@@ -14,6 +14,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import grpc
@@ -193,6 +194,24 @@ def test_only_an_unavailable_server_is_tried_again(backend, code, failures, erro
     with mock_server(backend, fail) as address, outcome:
         assert keras_bam.Client(address, model="hotel", retries=2).classes
     assert len(seen) == calls
+
+
+@pytest.mark.parametrize(("pace", "least", "most"), [(2_000, 100, 1_000), (10**7, 2**17, 2**20)])
+def test_requests_are_sized_to_the_servers_pace(model, backend, monkeypatch, pace, least, most):
+    sizes = []
+
+    def predict(request, context):
+        sizes.append(sum(len(text.decode()) for text in request.inputs["text"].string_val))
+        return backend.predict(request, context)
+
+    clock = SimpleNamespace(perf_counter=lambda: sum(sizes) / pace)
+    monkeypatch.setattr("keras_bam.deploy.pacing.time", clock)
+    texts = [text * 5 for text in reviews(50, seed=1)[0]] * (10 if pace < 10**7 else 100)
+    with mock_server(SimpleNamespace(predict=predict)) as address:
+        answers = keras_bam.Client(address, model="hotel", timeout=8).classify(texts)
+    assert_same(answers, model.classify(texts))
+    assert max(sizes[:5]) <= 2**12
+    assert least < max(sizes[5:]) <= most
 
 
 def test_a_silent_server_times_out(backend):

@@ -17,8 +17,9 @@ from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServic
 from keras_bam.data.aspects import NO_ASPECT, Span, label_aspects
 from keras_bam.data.inputs import Inputs, as_inputs
 from keras_bam.deploy import messages
+from keras_bam.deploy.pacing import Pacer
 from keras_bam.results import Answers, Aspect, Label, Prediction
-from keras_bam.text.feed import INTEGER_INPUTS, Feed, as_bytes, chunks
+from keras_bam.text.feed import INTEGER_INPUTS, Feed, as_bytes
 from keras_bam.text.task import Task
 
 _IN_FLIGHT = 4
@@ -48,7 +49,7 @@ class Client:
         address: The server's host and gRPC port.
         model: The name that it is served under.
         version: The version to call. By default the newest, whenever that changes.
-        batch_size: The most texts in one request.
+        batch_size: The most texts in one request. A slow server is sent fewer.
         timeout: The seconds that each request may take, with its retries.
         retries: How often to try again, up to 4 times, while the server cannot be reached.
         tls: `True` to trust the usual authorities, the path of a PEM file of others, or
@@ -121,7 +122,7 @@ class Client:
         version, task = self._known or self._ask_task()
 
         def call(signature: str, feed: Feed) -> list[PredictResponse]:
-            responses = list(self._call(self._requests(signature, feed)))
+            responses = self._ask(signature, feed)
             if any(response.model_spec.version.value != version for response in responses):
                 raise _NewVersionError
             return responses
@@ -147,15 +148,14 @@ class Client:
             request.model_spec.version.value = self._version
         return request
 
-    def _requests(self, signature: str, feed: Feed) -> Iterator[PredictRequest]:
-        for chunk in chunks(feed["text"]):
-            for start in range(chunk.start, chunk.stop, self._batch_size):
-                rows = slice(start, min(start + self._batch_size, chunk.stop))
-                columns = {
-                    name: column[rows] if name in INTEGER_INPUTS else as_bytes(column[rows])
-                    for name, column in feed.items()
-                }
-                yield self._request(signature, columns)
+    def _ask(self, signature: str, feed: Feed) -> list[PredictResponse]:
+        """Returns the responses for all rows of `feed`, in order."""
+        pacer, responses = Pacer(feed["text"], self._batch_size, self._timeout / _IN_FLIGHT), []
+        requests = (self._request(signature, _columns(feed, rows)) for rows in pacer)
+        for response in self._call(requests):
+            responses.append(response)
+            pacer.note_answer()
+        return responses
 
     def _call(self, requests: Iterable[PredictRequest]) -> Iterator[PredictResponse]:
         """Yields the responses in order, with a few requests under way at a time."""
@@ -178,6 +178,13 @@ class Client:
         finally:
             for future in waiting:
                 future.cancel()
+
+
+def _columns(feed: Feed, rows: slice) -> dict[str, Any]:
+    return {
+        name: column[rows] if name in INTEGER_INPUTS else as_bytes(column[rows])
+        for name, column in feed.items()
+    }
 
 
 def _spans(response: PredictResponse) -> list[list[Span]]:
