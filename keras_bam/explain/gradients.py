@@ -18,8 +18,8 @@ from keras_bam.explain.explanation import Findings
 from keras_bam.networks.bam import BamNetwork
 from keras_bam.results import Answers, Label
 from keras_bam.text.feed import Feed, as_tensors, map_chunks
+from keras_bam.text.padding import map_tokens_by_length
 from keras_bam.text.tokenizer import Tokenizer
-from keras_bam.training.batching import map_tokens_by_length
 
 _STRONGEST_SHARE = 1 / 25
 

@@ -13,12 +13,12 @@ import tensorflow as tf
 from scipy.special import logit
 
 from keras_bam.explain.explanation import Findings
-from keras_bam.networks.bdpt import BdptNetwork
+from keras_bam.networks.bdpt import CHANNELS, BdptNetwork
 from keras_bam.results import Answers, Label
 from keras_bam.text.feed import Feed, as_tensors, warn_of_cuts
+from keras_bam.text.padding import map_tokens_by_length
 from keras_bam.text.vocabulary import BertVocabulary
 from keras_bam.text.wordpiece import WordPieceTokenizer
-from keras_bam.training.batching import map_tokens_by_length
 
 _MOST_RUNS = 64
 """A text with more words is taken out in this many runs, whose words share the effect."""
@@ -112,7 +112,7 @@ class OcclusionExplainer:
 
     def _score(self, rows: list[np.ndarray]) -> tuple[np.ndarray, list[np.ndarray]]:
         """Returns each row's probabilities, and the attention on each of its tokens."""
-        flat = np.concatenate([np.zeros((0, 5), np.int32), *rows])
+        flat = np.concatenate([np.zeros((0, CHANNELS), np.int32), *rows])
         tokens = tf.RaggedTensor.from_row_lengths(flat, np.array(list(map(len, rows)), np.int64))
         probabilities, attention = self._run(tokens)
         return probabilities.numpy(), _split(tokens.with_values(attention))

@@ -18,11 +18,11 @@ from keras_bam.networks.bam import BamNetwork, BamSizes
 from keras_bam.options import BamOptions
 from keras_bam.results import Label, Topic
 from keras_bam.text.feed import Feed, as_tensors, map_chunks
+from keras_bam.text.padding import map_by_length
 from keras_bam.text.task import Task
 from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.text.vocabulary import Vocabulary
 from keras_bam.training import counting
-from keras_bam.training.batching import map_by_length
 from keras_bam.training.ledger import cast_votes
 from keras_bam.training.schedule import FromScratch
 

@@ -9,9 +9,10 @@ import tensorflow as tf
 from keras_bam.data.aspects import Span
 from keras_bam.networks.bdpt import BdptNetwork
 from keras_bam.networks.tagger import BEGINS, CONTINUES, NO_TAG, OUTSIDE
-from keras_bam.text.feed import Feed, as_tensors, encode, keep, map_chunks, specs, warn_of_cuts
+from keras_bam.text.feed import Feed, as_tensors, encode, map_chunks, specs, warn_of_cuts
+from keras_bam.text.padding import map_tokens_by_length
+from keras_bam.text.ragged import keep
 from keras_bam.text.wordpiece import WordPieceTokenizer
-from keras_bam.training.batching import map_tokens_by_length
 
 _WIDEST_GAP = 4
 """Pieces that are more characters apart, as where a long text is cut, are not one aspect."""

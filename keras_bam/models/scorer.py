@@ -10,7 +10,7 @@ import tensorflow as tf
 from keras_bam.networks.protocol import Network
 from keras_bam.results import Answers, Label
 from keras_bam.text.feed import Feed, GraphTokenizer, as_tensors, map_chunks, specs, warn_of_cuts
-from keras_bam.training.batching import map_by_length
+from keras_bam.text.padding import map_by_length
 
 _PARTS_AT_ONCE = 8
 _LEAST_PART, _MOST_PART = 2**19, 2**20  # In bytes.

@@ -7,7 +7,8 @@ import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
-from keras_bam.text.feed import encode, keep, matched_spans, places_in
+from keras_bam.text.feed import encode
+from keras_bam.text.ragged import keep, matched_spans, places_in
 from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
 
 # A text is rewritten in a private alphabet of symbols before it is matched. A letter

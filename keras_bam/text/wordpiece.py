@@ -9,8 +9,8 @@ import tensorflow as tf
 import tensorflow_text
 
 from keras_bam.text import syntax as syntax_codes
-from keras_bam.text.feed import keep, matched_spans, places_in
 from keras_bam.text.plain.wordpiece import Tokenizer as PlainTokenizer
+from keras_bam.text.ragged import keep, matched_spans, places_in
 from keras_bam.text.vocabulary import BertVocabulary
 
 _LAST_CODE = 0x30000  # It stands for all higher code points too.
