@@ -17,6 +17,7 @@ from keras_bam.options import DEFAULT_BACKBONES
 CASES = [(corpus, labels) for corpus in ("waimai", "sst2") for labels in (500, "all")]
 _SEEDS = {500: 3, "all": 1}
 _TEACHER_EPOCHS = {500: 4, "all": 1}
+_NO_GAP = 0.005
 _VARIANTS = (
     "labels alone",
     "+ unlabelled",
@@ -93,6 +94,11 @@ def _score(model: Any, fold: corpora.Fold) -> dict[str, float]:
     return {"accuracy": model.evaluate(*corpora.columns(fold.test)).accuracy}
 
 
+def _gap_closed(plain: float, taught: float, best: float) -> str:
+    share = f"{(taught - plain) / (best - plain):.0%}" if best - plain > _NO_GAP else "no gap"
+    return f"{share}, from {100 * plain:.1f}"
+
+
 def rows() -> dict[str, list[list[runs.Run]]]:
     """Returns, for each row of the table, each case's runs."""
 
@@ -123,8 +129,5 @@ def main() -> None:
         [cell[0].result["accuracy"] for cell in table[title]]
         for title in ("BAM, labels alone", "student", "teacher")
     )
-    gaps = zip(plain, taught, best, strict=True)
-    lines.append(
-        ["gap closed", *(f"{(s - p) / (t - p):.0%} from {100 * p:.1f}" for p, s, t in gaps)]
-    )
+    lines.append(["gap closed", *map(_gap_closed, plain, taught, best)])
     print(markdown_table(["", *(f"{corpus}, {labels}" for corpus, labels in CASES)], lines))
