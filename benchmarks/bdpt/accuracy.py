@@ -23,7 +23,7 @@ def _runs(
 def cases() -> list[list[runs.Run]]:
     """Returns each setting's runs, the longest first."""
     return [
-        _runs(SEMEVAL, "base", "default", 3, False),
+        _runs(SEMEVAL, "base", "default", validate=False),
         *(_runs("mams", "MiniLM", variant) for variant in ("control", "default")),
         _runs("rumours", "MiniLM", "default", epochs=3),
         *(_runs("phones", "base", variant, 3, False) for variant in ("control", "default")),
