@@ -24,6 +24,7 @@ def cases() -> list[list[runs.Run]]:
     """Returns each setting's runs, the longest first."""
     return [
         _runs(SEMEVAL, "base", "default", validate=False),
+        _runs("rumours", "base", "default", epochs=2),
         *(_runs("mams", "MiniLM", variant) for variant in ("control", "default")),
         _runs("rumours", "MiniLM", "default", epochs=3),
         *(_runs("phones", "base", variant, 3, False) for variant in ("control", "default")),
