@@ -1,6 +1,7 @@
 """Which runs make each of the papers' tables and figures."""
 
 import functools
+import math
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,7 +15,9 @@ from benchmarks.runs import Run
 Cell = list[Run]
 """One run for each seed."""
 
-SEEDS = range(int(os.environ.get("SEEDS", "2")))
+SEEDS = int(os.environ.get("SEEDS", "2"))
+"""For tables 2 and 3. The other tables and the sweeps have half as many."""
+
 CLEAN = [name for name in TITLES if name != "hotel-paper"]
 
 # The papers' figures on hotel, from the BAM paper's prose.
@@ -37,9 +40,9 @@ WORDS: dict[str, tuple[dict[str, Any], str]] = {
 MIXTURES = ("0.2,0.4,0.4", "0.333,0.333,0.333", "0.5,0.25,0.25", "0.65,0.2,0.15", "0.8,0.1,0.1")
 
 
-def _cell(function: Callable[..., Any], setting: Any, corpus: str) -> Cell:
+def _cell(function: Callable[..., Any], setting: Any, corpus: str, seeds: int = 0) -> Cell:
     more = () if setting is None else (setting,)
-    return [Run(function, (corpus, seed, *more)) for seed in SEEDS]
+    return [Run(function, (corpus, seed, *more)) for seed in range(seeds or math.ceil(SEEDS / 2))]
 
 
 _network = functools.partial(_cell, trials.network)
@@ -47,9 +50,11 @@ _network = functools.partial(_cell, trials.network)
 
 def models() -> dict[str, list[Cell]]:
     """BAM's tables 2 and 3: a cell for each of `TITLES`."""
-    rows = {"SVM on a bag of words": [_cell(trials.svm, None, name) for name in TITLES]}
-    rows |= {title: [_network(d, name) for name in TITLES] for title, (d, _) in MODELS.items()}
-    rows["Our default"] = [_cell(trials.ours, "default", name) for name in TITLES]
+    rows = {"SVM on a bag of words": [_cell(trials.svm, None, name, SEEDS) for name in TITLES]}
+    rows |= {
+        title: [_network(d, name, SEEDS) for name in TITLES] for title, (d, _) in MODELS.items()
+    }
+    rows["Our default"] = [_cell(trials.ours, "default", name, SEEDS) for name in TITLES]
     rows["bert-base-chinese"] = [[Run(trials.bert, (n, 0))] * (n == "hotel") for n in TITLES]
     return rows
 
