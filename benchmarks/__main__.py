@@ -7,7 +7,7 @@ import importlib
 import sys
 
 SPEED = ("speed", "serving", "files", "bdpt.speed")
-TRAINING = ("bdpt.accuracy", "few_labels", "papers.reproduce")
+TRAINING = ("bdpt.accuracy", "few_labels", "interfaces", "papers.reproduce")
 PARTS = ("accuracy", "topics", "coherence", "faithfulness", *SPEED, *TRAINING)
 
 if __name__ == "__main__":
