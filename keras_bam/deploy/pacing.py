@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 # In characters. BERT-base reads the first in a few seconds, on a CPU.
-_FIRST, _MOST = 2**12, 2**20
+_FIRST, _SMALL_CALL, _MOST = 2**12, 2**14, 2**20
 _MARGIN = 4
 
 
@@ -18,7 +18,8 @@ class Pacer:
         self._offsets = [0, *itertools.accumulate(len(text) + 1 for text in texts)]
         self._most_rows = most_rows
         self._seconds = seconds
-        self._characters = float(_FIRST)
+        # A small call goes whole: it is no more work than its first requests would be together.
+        self._characters: float = _SMALL_CALL if self._offsets[-1] <= _SMALL_CALL else _FIRST
         self._unanswered: collections.deque[int] = collections.deque()
         self._began = time.perf_counter()
 
