@@ -16,7 +16,8 @@ Cell = list[Run]
 """One run for each seed."""
 
 SEEDS = int(os.environ.get("SEEDS", "2"))
-"""For tables 2 and 3. The other tables and the sweeps have half as many."""
+"""For tables 2 and 3. The other tables and BAM's sweeps have half as many."""
+_FEWER = math.ceil(SEEDS / 2)
 
 CLEAN = [name for name in TITLES if name != "hotel-paper"]
 
@@ -40,9 +41,9 @@ WORDS: dict[str, tuple[dict[str, Any], str]] = {
 MIXTURES = ("0.2,0.4,0.4", "0.333,0.333,0.333", "0.5,0.25,0.25", "0.65,0.2,0.15", "0.8,0.1,0.1")
 
 
-def _cell(function: Callable[..., Any], setting: Any, corpus: str, seeds: int = 0) -> Cell:
+def _cell(function: Callable[..., Any], setting: Any, corpus: str, seeds: int = _FEWER) -> Cell:
     more = () if setting is None else (setting,)
-    return [Run(function, (corpus, seed, *more)) for seed in range(seeds or math.ceil(SEEDS / 2))]
+    return [Run(function, (corpus, seed, *more)) for seed in range(seeds)]
 
 
 _network = functools.partial(_cell, trials.network)
