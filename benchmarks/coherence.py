@@ -30,7 +30,7 @@ def measure(model: keras_bam.BAM, train: list[str], test: list[str]) -> list[str
 
     The peers get the same tokens, the same 2,000 content words and the same number of topics.
     """
-    from keras_bam.training.counting import presence
+    from keras_bam.bam.counting import presence
 
     words = np.flatnonzero(model.network.get_layer("topic_word_ids").table.numpy())
     places = {model.vocabulary.tokens[number]: place for place, number in enumerate(words)}

@@ -12,7 +12,7 @@ import keras_bam
 from benchmarks import corpora, peers, runs
 from benchmarks.measuring import markdown_table
 from keras_bam import datasets
-from keras_bam.options import DEFAULT_BACKBONES
+from keras_bam.core.options import DEFAULT_BACKBONES
 
 CASES = [(corpus, labels) for corpus in ("waimai", "sst2") for labels in (500, "all")]
 _SEEDS = {500: 3, "all": 1}

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from keras_bam.data.atomic import replacing
+from keras_bam.core.atomic import replacing
 
 FOLDER = Path(os.environ.get("BENCHMARK_RESULTS", "benchmark-results"))
 

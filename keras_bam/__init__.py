@@ -6,27 +6,27 @@ TensorFlow takes seconds to import, so it is imported when a name here is first 
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from keras_bam import startup
+from keras_bam.core import startup
 
 if TYPE_CHECKING:
+    from keras_bam.bam.model import BAM, build_bam
+    from keras_bam.bdpt.model import BDPT, build_bdpt
     from keras_bam.data.reading import read
     from keras_bam.deploy.client import Client
     from keras_bam.distillation.student import distil
-    from keras_bam.models.bam import BAM, build_bam
-    from keras_bam.models.bdpt import BDPT, build_bdpt
-    from keras_bam.models.saving import load
+    from keras_bam.training.saving import load
 
 __version__ = "0.1.0"
 __all__ = ["BAM", "BDPT", "Client", "build_bam", "build_bdpt", "distil", "load", "read"]
 
 _HOMES = {
-    "BAM": "models.bam",
+    "BAM": "bam.model",
     "Client": "deploy.client",
-    "build_bam": "models.bam",
-    "BDPT": "models.bdpt",
-    "build_bdpt": "models.bdpt",
+    "build_bam": "bam.model",
+    "BDPT": "bdpt.model",
+    "build_bdpt": "bdpt.model",
     "distil": "distillation.student",
-    "load": "models.saving",
+    "load": "training.saving",
     "read": "data.reading",
 }
 _PACKAGES = ("datasets", "layers")

@@ -9,8 +9,8 @@ import pytest
 from pyarrow import parquet
 
 import keras_bam
+from keras_bam.bdpt.tagger import BEGINS, CONTINUES, NO_TAG, OUTSIDE, AspectTagger
 from keras_bam.deploy.server import serving
-from keras_bam.networks.tagger import BEGINS, CONTINUES, NO_TAG, OUTSIDE, AspectTagger
 from tests.berts import aspect_rows
 from tests.exports import LINKED_OPS, SERVER_PYTHON, ops_of, run_as_the_server_does
 from tests.files import write

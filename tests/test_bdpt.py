@@ -14,8 +14,8 @@ from scipy.special import logit
 
 import keras_bam
 from keras_bam.deploy.server import serving
+from keras_bam.graph.features import encode
 from keras_bam.text import syntax
-from keras_bam.text.feed import encode
 from tests.berts import TOKENS, aspect_rows, needs_parsers, write_bert
 from tests.exports import LINKED_OPS, SERVER_PYTHON, ops_of, run_as_the_server_does
 from tests.files import write

@@ -13,12 +13,12 @@ from hypothesis import strategies as st
 from tokenizers import BertWordPieceTokenizer
 
 import keras_bam
-from keras_bam.checkpoints import load_checkpoint
-from keras_bam.networks.bert import Bert
-from keras_bam.text.feed import encode
-from keras_bam.text.plain.wordpiece import Tokenizer as DeviceTokenizer
+from keras_bam.bdpt.bert import Bert
+from keras_bam.bdpt.checkpoints import load_checkpoint
+from keras_bam.bdpt.graph_tokenizer import WordPieceTokenizer
+from keras_bam.graph.features import encode
 from keras_bam.text.vocabulary import BertVocabulary
-from keras_bam.text.wordpiece import WordPieceTokenizer
+from keras_bam.text.wordpiece import Tokenizer as DeviceTokenizer
 from tests.berts import TOKENS, weights_that_read_ahead, write_bert
 from tests.exports import SERVER_PYTHON
 

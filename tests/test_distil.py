@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import keras_bam
-from keras_bam.distillation import answer_book
+from keras_bam.distillation import teacher_cache as answer_book
 from keras_bam.distillation.augmentation import augment
 from tests.berts import WIDTH, random_weights, write_bert
 from tests.files import write

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import keras_bam
-from keras_bam.options import BamOptions, BdptOptions
+from keras_bam.core.options import BamOptions, BdptOptions
 from tests.berts import aspect_rows
 from tests.files import write
 from tests.reviews import reviews

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from keras_bam.networks.evidence import NgramEvidence
-from keras_bam.training.counting import count
+from keras_bam.bam.counting import count
+from keras_bam.bam.evidence import NgramEvidence
 
 TEXTS = [np.array(ids, np.int32) for ids in ([1, 2, 2, 3], [2, 3], [4], [3, 1, 4])]
 PARTS = np.array([[0, 0], [1, 2], [2, 0], [3, 0], [0, 0]])

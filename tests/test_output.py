@@ -12,7 +12,7 @@ import pytest
 
 import keras_bam
 from keras_bam.data import table
-from keras_bam.models.classifier import TextClassifier
+from keras_bam.training.classifier import TextClassifier
 from tests.files import write, write_workbook
 from tests.reviews import reviews
 

@@ -20,7 +20,7 @@ TEXTS, LABELS = reviews(101)
 ON_TWO_DEVICES = """
 import json, sys
 import keras_bam.layers, keras, numpy as np, tensorflow as tf
-from keras_bam.networks import bam
+from keras_bam.bam import network as bam
 from tests.reviews import reviews
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
@@ -79,7 +79,7 @@ def test_a_mirrored_model_saves_and_exports(mirrored):
 WORKER = """
 import hashlib, json, sys
 from keras_bam.cli.main import main
-from keras_bam.models.classifier import TextClassifier
+from keras_bam.training.classifier import TextClassifier
 import keras_bam, tensorflow as tf
 shares, step, save = [], TextClassifier.train_step, TextClassifier.save
 def spy_on_step(model, data):

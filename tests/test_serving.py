@@ -244,7 +244,8 @@ def test_tls_trusts_only_the_authority_given(model, backend, tmp_path):
 
 MOCK_MODEL_SERVER = """
 import os, pathlib, sys
-from keras_bam.deploy import embedded, server
+from keras_bam.deploy import embedded
+from keras_bam.deploy import server
 flags = dict(flag[2:].split("=") for flag in sys.argv[1:])
 assert flags["port"] == flags["rest_api_port"] == "0"
 pathlib.Path(__file__ + ".pid").write_text(str(os.getpid()))

@@ -7,11 +7,11 @@ from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_bam.text.characters import fold, folding_table
+from keras_bam.bam.graph_tokenizer import Tokenizer
+from keras_bam.bam.vectors import learn_vectors, read_vectors
+from keras_bam.core.characters import fold, folding_table
+from keras_bam.core.privacy import redact
 from keras_bam.text.discovery import discover_vocabulary
-from keras_bam.text.privacy import redact
-from keras_bam.text.tokenizer import Tokenizer
-from keras_bam.text.vectors import learn_vectors, read_vectors
 
 TEXTS = 2 * [
     "房间很干净，服务不错",

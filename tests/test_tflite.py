@@ -10,10 +10,10 @@ from ai_edge_litert.interpreter import Interpreter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from keras_bam.bam.graph_tokenizer import Tokenizer
 from keras_bam.deploy import tflite
 from keras_bam.text.discovery import discover_vocabulary
-from keras_bam.text.plain.longest_match import Tokenizer as DeviceTokenizer
-from keras_bam.text.tokenizer import Tokenizer
+from keras_bam.text.longest_match import Tokenizer as DeviceTokenizer
 from tests.reviews import reviews
 
 TEXTS = [*reviews(100, seed=1)[0], "", "🦖", "房間 很乾淨", "好" * 5_000]

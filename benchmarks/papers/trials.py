@@ -17,9 +17,9 @@ import keras_bam
 from benchmarks import corpora
 from benchmarks.papers.networks import Design, build
 from benchmarks.papers.splits import split
+from keras_bam.bam.graph_tokenizer import Tokenizer
 from keras_bam.text import chinese
 from keras_bam.text.discovery import discover_vocabulary
-from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.training import batching
 from keras_bam.training.plan import Shuffler
 

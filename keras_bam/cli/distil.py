@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import keras_bam
 from keras_bam.cli import files, training
-from keras_bam.options import ENOUGH_TEXTS, BamOptions
+from keras_bam.core.options import ENOUGH_TEXTS, BamOptions
 
 if TYPE_CHECKING:
-    from keras_bam.models.bam import BAM
+    from keras_bam.bam.model import BAM
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

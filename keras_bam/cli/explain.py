@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 from keras_bam.cli import files
-from keras_bam.terminal import has_colour
+from keras_bam.core.terminal import has_colour
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

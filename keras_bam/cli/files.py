@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import keras_bam
-from keras_bam import startup
+from keras_bam.core import startup
 from keras_bam.data.labels import STARS
 from keras_bam.data.options import ReadOptions
 
 if TYPE_CHECKING:
-    from keras_bam.models.classifier import TextClassifier
+    from keras_bam.training.classifier import TextClassifier
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

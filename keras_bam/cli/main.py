@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import re
 import signal
 import sys
 import warnings
@@ -10,9 +11,11 @@ from collections.abc import Sequence
 
 import keras_bam
 from keras_bam.cli import distil, evaluate, explain, export, predict, report, serve, topics, train
-from keras_bam.extras import MissingExtraError
+from keras_bam.core.extras import MissingExtraError
 
 _COMMANDS = (train, distil, evaluate, predict, explain, topics, report, export, serve)
+_FLAGS = {"skip_learnt=False": "--all-rows", "int8=False": "--float", "embed=True": "--embedded"}
+"""The flags that are not named as their keywords are."""
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -47,8 +50,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = str(error)
         if isinstance(error, OSError) and error.filename:
             message = f"{error.filename}: {error.strerror}."
-        print(f"keras-bam: error: {message}", file=sys.stderr)
+        print(f"keras-bam: error: {_with_flags(message)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _with_flags(message: str) -> str:
+    """Rewrites the Python keywords in an error's message as flags.
+
+    >>> _with_flags("Give `text_column=`, `header=False` or `label_map='stars'`.")
+    'Give --text-column, --no-header or --label-map stars.'
+    """
+
+    def as_flag(keyword: re.Match[str]) -> str:
+        name, value = keyword[1].replace("_", "-"), keyword[2].strip("'\"")
+        flags = {"True": f"--{name}", "False": f"--no-{name}"}
+        return _FLAGS.get(keyword[0].strip("`")) or flags.get(value, f"--{name} {value}".strip())
+
+    return re.sub(r"`([a-z]\w*)=([^`]*)`", as_flag, message)

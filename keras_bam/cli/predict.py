@@ -12,7 +12,7 @@ from keras_bam.data.options import ReadOptions
 if TYPE_CHECKING:
     from keras_bam.data.columns import Columns
     from keras_bam.data.table import Batch
-    from keras_bam.models.classifier import TextClassifier
+    from keras_bam.training.classifier import TextClassifier
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _TEXT_WIDTH = 60
@@ -85,7 +85,7 @@ def _answer(
 def _show(
     columns: "Columns", model: "TextClassifier", parts: Iterable[tuple["Batch", Any]], finds: bool
 ) -> None:
-    from keras_bam import terminal
+    from keras_bam.core import terminal
 
     def line(result: Any, text: str) -> list[str]:
         if result is None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import keras_bam
 from keras_bam.cli import files, training
-from keras_bam.options import BamOptions, BdptOptions
-from keras_bam.results import held_out_summary
+from keras_bam.core.options import BamOptions, BdptOptions
+from keras_bam.core.results import held_out_summary
 
 if TYPE_CHECKING:
     from keras_bam.data.rows import Rows

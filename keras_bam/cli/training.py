@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import keras_bam
-from keras_bam import extras
 from keras_bam.cli import files
-from keras_bam.options import BamOptions, BdptOptions
-from keras_bam.startup import import_quietly
+from keras_bam.core import extras
+from keras_bam.core.options import BamOptions, BdptOptions
+from keras_bam.core.startup import import_quietly
 
 if TYPE_CHECKING:
-    from keras_bam.models.classifier import TextClassifier
+    from keras_bam.training.classifier import TextClassifier
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

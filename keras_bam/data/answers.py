@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
+from keras_bam.core.results import Answers, Aspect, Label
 from keras_bam.data.names import PROBABILITY_PREFIX
 from keras_bam.data.table import Batch
-from keras_bam.results import Answers, Aspect, Label
 
 
 def fields(classes: Sequence[Label], aspects: bool = False) -> dict[str, pa.DataType]:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from keras_bam.data.limits import MAX_CLASSES
-from keras_bam.results import Label
+from keras_bam.core.limits import MAX_CLASSES
+from keras_bam.core.results import Label
 
 _RARE = 0.25  # Of an even share.
 _MOST_WEIGHT = 3

@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
+from keras_bam.core.aspects import find_aspect
+from keras_bam.core.limits import MAX_CLASSES, MAX_TEXT_LENGTH
+from keras_bam.core.terminal import printable
 from keras_bam.data import names
-from keras_bam.data.aspects import find_aspect
 from keras_bam.data.labels import is_number, label_key
-from keras_bam.data.limits import MAX_CLASSES, MAX_TEXT_LENGTH
 from keras_bam.data.table import Batch, Table
-from keras_bam.terminal import printable
 
 _SAMPLE = 2_000
 _LONGEST_LABEL = 30

@@ -9,7 +9,7 @@ from typing import TextIO
 
 import chardet
 
-from keras_bam.data.limits import MAX_ROW_LENGTH, MAX_WHOLE_FILE
+from keras_bam.core.limits import MAX_ROW_LENGTH, MAX_WHOLE_FILE
 
 _MULTIBYTE = ("utf-8", "gb18030", "big5hkscs")
 _ENCODINGS = (*_MULTIBYTE, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")

@@ -8,11 +8,11 @@ from typing import Any, Self
 import numpy as np
 import tensorflow as tf
 
+from keras_bam.core.results import Label
 from keras_bam.data.classes import class_numbers
 from keras_bam.data.inputs import Inputs, as_column, as_inputs, dataset_columns, take
 from keras_bam.data.probabilities import RULE, improper_rows
 from keras_bam.data.splits import fingerprints, input_prints
-from keras_bam.results import Label
 
 
 @dataclasses.dataclass

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import tensorflow as tf
 
-from keras_bam.data.aspects import NO_ASPECT, find_aspect
-from keras_bam.data.limits import MAX_TEXT_LENGTH
+from keras_bam.core.aspects import NO_ASPECT, find_aspect
+from keras_bam.core.limits import MAX_TEXT_LENGTH
 from keras_bam.data.rows import Rows
 
 Inputs: TypeAlias = dict[str, list[Any]]

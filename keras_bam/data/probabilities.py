@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from keras_bam.core.results import Label
 from keras_bam.data.names import PROBABILITY_PREFIX
 from keras_bam.data.rows import Rows
 from keras_bam.data.table import as_strings
-from keras_bam.results import Label
 
 _ROUNDING = 0.02
 """How far from 1 a row's probabilities may sum, as when they were saved with two decimals."""

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from keras_bam.core.results import Label
+from keras_bam.core.terminal import printable
 from keras_bam.data.columns import find_column, inputs_for
 from keras_bam.data.labels import label_key
 from keras_bam.data.splits import input_prints
-from keras_bam.results import Label
-from keras_bam.terminal import printable
 
 _CLASSES_SHOWN = 10
 

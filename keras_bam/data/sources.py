@@ -17,8 +17,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
+from keras_bam.core.limits import MAX_FILES, max_unpacked
 from keras_bam.data.decoding import find_encoding
-from keras_bam.data.limits import MAX_FILES, max_unpacked
 
 _COMPRESSIONS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,

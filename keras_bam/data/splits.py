@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_bam.text.privacy import redact
+from keras_bam.core.privacy import redact
 
 _SPACES_AND_STOPS = re.compile(r"[\s,.!?;~\"。、…“”]+")
 _ODD_NUMBER = np.uint64(0x9E3779B97F4A7C15)

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
-from keras_bam.data.limits import MAX_COLUMNS
+from keras_bam.core.limits import MAX_COLUMNS
 
 BATCH_ROWS = 2**15
 _BATCH_BYTES = 2**22

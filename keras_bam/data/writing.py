@@ -15,7 +15,7 @@ import pyarrow as pa
 import xlsxwriter
 from pyarrow import compute, csv, parquet
 
-from keras_bam.data.atomic import replacing
+from keras_bam.core.atomic import replacing
 from keras_bam.data.table import Batch, Table, as_strings, unique_names
 
 _FORMULA = r"^[=+\-@\t\r＝＋－＠]"

@@ -14,13 +14,13 @@ import tensorflow as tf
 from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
-from keras_bam.data.aspects import NO_ASPECT, Span, label_aspects
+from keras_bam.core.aspects import NO_ASPECT, Span, label_aspects
+from keras_bam.core.results import Answers, Aspect, Label, Prediction
+from keras_bam.core.task import Task
 from keras_bam.data.inputs import Inputs, as_inputs
 from keras_bam.deploy import messages
 from keras_bam.deploy.pacing import Pacer
-from keras_bam.results import Answers, Aspect, Label, Prediction
-from keras_bam.text.feed import INTEGER_INPUTS, Feed, as_bytes
-from keras_bam.text.task import Task
+from keras_bam.graph.features import INTEGER_INPUTS, Feed, as_bytes
 
 _IN_FLIGHT = 4
 _VERSION_CHANGES = 3

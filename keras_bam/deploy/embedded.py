@@ -12,7 +12,7 @@ import tensorflow as tf
 import tensorflow_text  # noqa: F401  It registers the tokenizer's op.
 from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 
-from keras_bam.data.limits import MAX_TEXT_LENGTH
+from keras_bam.core.limits import MAX_TEXT_LENGTH
 from keras_bam.deploy import messages, probes, versions
 from keras_bam.deploy.messages import RefusalError, invalid
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from keras_bam.text.plain.longest_match import Tokenizer
+from keras_bam.text.longest_match import Tokenizer
 
 
 class Classifier:

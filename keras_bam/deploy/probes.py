@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from keras_bam.data.inputs import Inputs
-from keras_bam.text.feed import INTEGER_INPUTS
+from keras_bam.graph.features import INTEGER_INPUTS
 
 if TYPE_CHECKING:
-    from keras_bam.models.predictor import TextPredictor
+    from keras_bam.training.model import TextPredictor
 
 _AWKWARD = [
     "The room was clean, but breakfast wasn't good.",

@@ -14,7 +14,7 @@ from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 
 from keras_bam.deploy import messages
 from keras_bam.deploy.messages import Backend, RefusalError, invalid
-from keras_bam.text.feed import INTEGER_INPUTS, as_bytes
+from keras_bam.graph.features import INTEGER_INPUTS, as_bytes
 
 _ROUTE = re.compile(r"/v1/models/([^/]+)(?:/versions/([0-9]{1,18}))?:predict")
 _STATUS = {

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import tensorflow as tf
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
-from keras_bam.data.atomic import draft_folder
-from keras_bam.data.limits import MAX_TEXT_LENGTH
+from keras_bam.core.atomic import draft_folder
+from keras_bam.core.limits import MAX_TEXT_LENGTH
+from keras_bam.core.results import Label
 from keras_bam.deploy import messages, probes, versions
-from keras_bam.results import Label
-from keras_bam.text.feed import INTEGER_INPUTS, specs
+from keras_bam.graph.features import INTEGER_INPUTS, specs
 
 if TYPE_CHECKING:
-    from keras_bam.models.predictor import TextPredictor
+    from keras_bam.training.model import TextPredictor
 
 _MAX_TEXT_BYTES = 4 * MAX_TEXT_LENGTH
 _MAX_WORDS_EXPLAINED = 2**22

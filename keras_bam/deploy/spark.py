@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_bam import extras
+from keras_bam.core import extras
 from keras_bam.deploy import embedded, messages, versions
 
 _RESULT = "label string, score float, probabilities array<float>"

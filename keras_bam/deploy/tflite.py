@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import tensorflow as tf
 
-from keras_bam.data.atomic import draft_folder
+from keras_bam.core.atomic import draft_folder
+from keras_bam.core.startup import silence
 from keras_bam.deploy import messages, predict, probes, savedmodel
-from keras_bam.startup import silence
-from keras_bam.text.feed import encode
+from keras_bam.graph.features import encode
 
 if TYPE_CHECKING:
-    from keras_bam.models.predictor import TextPredictor
+    from keras_bam.training.model import TextPredictor
 
 _FILES = ("model.tflite", "tokenizer.json", "classes.json", "cases.json", "predict.py")
 _CASES = 40
@@ -58,7 +58,7 @@ def _convert(network: Any, int8: bool) -> bytes:
 
 def _script(kind: str) -> str:
     """Returns `predict.py`, with the tokenizer in place of its import."""
-    module = importlib.import_module(f"keras_bam.text.plain.{kind}")
+    module = importlib.import_module(f"keras_bam.text.{kind}")
     script, tokenizer = inspect.getsource(predict), inspect.getsource(module.Tokenizer)
     for line in re.findall("(?m)^import .*\n", inspect.getsource(module)):
         script = script if line in script else script.replace("import sys\n", line + "import sys\n")

@@ -8,8 +8,8 @@ import random
 import re
 from collections.abc import Sequence
 
-from keras_bam.text.characters import HAN
-from keras_bam.text.privacy import mask
+from keras_bam.core.characters import HAN
+from keras_bam.core.privacy import mask
 
 _MOST_WORDS = 8
 _MOST_FOR_EACH_TEXT = 30

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from keras_bam.bam.model import BAM, build_bam
+from keras_bam.core.options import ENOUGH_TEXTS
+from keras_bam.core.results import Label
 from keras_bam.data.examples import as_examples
 from keras_bam.data.inputs import as_inputs
 from keras_bam.data.labels import LabelMap
 from keras_bam.data.splits import fingerprints, hold_out
-from keras_bam.distillation.answer_book import ask
 from keras_bam.distillation.augmentation import augment
+from keras_bam.distillation.teacher_cache import ask
 from keras_bam.distillation.teachers import check_language, open_teacher
-from keras_bam.models.bam import BAM, build_bam
-from keras_bam.options import ENOUGH_TEXTS
-from keras_bam.results import Label
 
 _HELD_OUT_SHARE = 0.05
 _MOST_HELD_OUT = 5_000

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 import keras_bam
-from keras_bam.models.predictor import TextPredictor
-from keras_bam.text.feed import encode
+from keras_bam.graph.features import encode
+from keras_bam.training.model import TextPredictor
 
 _TEXTS_CHECKED = 2_000
 _MOST_UNKNOWN = 0.2

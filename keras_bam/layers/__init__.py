@@ -1,6 +1,6 @@
 """The papers' layers. They use `keras.ops` alone, so they run on any Keras back end."""
 
-from keras_bam.startup import import_quietly
+from keras_bam.core.startup import import_quietly
 
 import_quietly("keras")
 

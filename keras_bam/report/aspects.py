@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from keras_bam.core.characters import fold
+from keras_bam.core.privacy import mask
+from keras_bam.core.results import Aspect
 from keras_bam.report.remarks import QUOTES, SHOWN, Remark
 from keras_bam.report.sides import Side, Sides, side_of
-from keras_bam.results import Aspect
-from keras_bam.text.characters import fold
-from keras_bam.text.privacy import mask
 
 _REACH = {True: 70, False: 20}  # Characters quoted on each side, by whether the text is ASCII.
 _STOP = re.compile(r"[。！？\n]|[.!?] ")

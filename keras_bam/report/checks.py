@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from keras_bam.core.results import Evaluation, wilson_interval
 from keras_bam.data.classes import class_numbers
 from keras_bam.data.inputs import Inputs, take
-from keras_bam.results import Evaluation, wilson_interval
 
 if TYPE_CHECKING:
-    from keras_bam.models.predictor import TextPredictor
+    from keras_bam.training.model import TextPredictor
 
 _BAND_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.97, 1)
 _CONFIDENT = 0.9

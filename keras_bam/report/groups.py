@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from keras_bam.core.results import wilson_interval
 from keras_bam.data.table import as_strings
 from keras_bam.report.sides import Side
-from keras_bam.results import wilson_interval
 
 _CATEGORIES = 30
 _LONGEST_NAME = 60

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from keras_bam.results import Label
+from keras_bam.core.results import Label
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

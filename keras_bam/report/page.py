@@ -10,7 +10,9 @@ import tomllib
 from importlib import resources
 from typing import TYPE_CHECKING, Any
 
-from keras_bam import pages
+from keras_bam.core import pages
+from keras_bam.core.characters import language_of
+from keras_bam.core.privacy import mask
 from keras_bam.data.inputs import Inputs, as_column
 from keras_bam.report.checks import Checks
 from keras_bam.report.groups import category_names, groups, members
@@ -19,11 +21,9 @@ from keras_bam.report.periods import periods
 from keras_bam.report.reading import Reading, read
 from keras_bam.report.remarks import Remark
 from keras_bam.report.sides import SURE, Side, Sides
-from keras_bam.text.characters import language_of
-from keras_bam.text.privacy import mask
 
 if TYPE_CHECKING:
-    from keras_bam.models.predictor import TextPredictor
+    from keras_bam.training.model import TextPredictor
 
 _LONGEST_TEXT = 300
 

@@ -11,11 +11,11 @@ from collections.abc import Iterator, Sequence
 from importlib import resources
 from typing import NamedTuple
 
+from keras_bam.bam.graph_tokenizer import Tokenizer
+from keras_bam.core.characters import HAN
 from keras_bam.text import chinese
-from keras_bam.text.characters import HAN
 from keras_bam.text.content_words import STOP_WORDS
 from keras_bam.text.discovery import discover_vocabulary
-from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.text.vocabulary import PIECE_MARK
 
 GOOD, BAD, LACKING = "+", "-", "0"

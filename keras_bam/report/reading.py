@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from keras_bam.data.aspects import label_aspects
+from keras_bam.core.aspects import label_aspects
 from keras_bam.data.inputs import Inputs
 from keras_bam.report.aspects import AspectReading
 from keras_bam.report.remarks import Remark, Remarks
 from keras_bam.report.sides import Side, Sides, side_of
 
 if TYPE_CHECKING:
-    from keras_bam.models.predictor import TextPredictor
+    from keras_bam.training.model import TextPredictor
 
 
 class Reading(Protocol):

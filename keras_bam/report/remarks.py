@@ -11,10 +11,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from keras_bam.core.characters import HAN
+from keras_bam.core.privacy import mask
 from keras_bam.report.phrases import BAD, GOOD, LACKING, Phrase, find_phrases, lexicon
 from keras_bam.report.sides import Side, side_of
-from keras_bam.text.characters import HAN
-from keras_bam.text.privacy import mask
 
 _BREAK = re.compile(
     # ASCII marks end a clause only where they cannot be inside an address or a number.

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from keras_bam.core.results import Label
 from keras_bam.data import names
 from keras_bam.data.labels import label_key
-from keras_bam.results import Label
 
 SURE = 0.7
 """Below this probability for every side, a text is counted apart."""

@@ -4,8 +4,8 @@ import re
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from keras_bam.core.characters import HAN
 from keras_bam.text import chinese
-from keras_bam.text.characters import HAN
 from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
 
 # jieba's tags for nouns, verbs, adjectives, places, idioms and abbreviations.

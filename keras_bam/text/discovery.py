@@ -5,9 +5,9 @@ import string
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from keras_bam.core.characters import HAN, fold, folding_table, is_letter
+from keras_bam.core.privacy import redact
 from keras_bam.text import chinese
-from keras_bam.text.characters import HAN, fold, folding_table, is_letter
-from keras_bam.text.privacy import redact
 from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
 
 _MIN_COUNT = 2

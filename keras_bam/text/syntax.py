@@ -13,8 +13,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from keras_bam import extras
-from keras_bam.text.characters import without_surrogates
+from keras_bam.core import extras
+from keras_bam.core.characters import without_surrogates
 
 BLOCKS = ("subject", "predicate", "object", "other")
 KINDS = len(BLOCKS) + 1

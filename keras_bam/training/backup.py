@@ -8,7 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
-from keras_bam.data.atomic import replacing
+from keras_bam.core.atomic import replacing
 from keras_bam.training import distribution
 
 _STOPPER_STATE = ("wait", "best", "best_epoch")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import tensorflow as tf
 
-from keras_bam.text.padding import pad, round_up
+from keras_bam.graph.padding import pad, round_up
 from keras_bam.training.plan import Shuffler, plan_epoch
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from keras_bam.networks.evidence import LENGTH_OFFSET
+from keras_bam.bam.evidence import LENGTH_OFFSET
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Protocol, Self
 import keras
 import numpy as np
 
-from keras_bam.training.adam import FusedAdam
+from keras_bam.bdpt.adam import FusedAdam
 
 FOR_ONE_RUN = "for_one_run"
 """The name of an optimizer whose rate runs out. It is neither saved nor used by a later `fit`."""

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from keras_bam.core.limits import MAX_ROW_LENGTH
 from keras_bam.data.columns import looks_like_labels
 from keras_bam.data.decoding import TextFile
 from keras_bam.data.formats.grid import TOP_ROWS, Layout
-from keras_bam.data.limits import MAX_ROW_LENGTH
 from keras_bam.data.options import ReadOptions
 from keras_bam.data.table import Table, batch_size
 

@@ -5,9 +5,9 @@ import json
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from keras_bam.core.limits import MAX_COLUMNS
 from keras_bam.data.decoding import TextFile
 from keras_bam.data.formats.grid import TOP_ROWS, Layout
-from keras_bam.data.limits import MAX_COLUMNS
 from keras_bam.data.options import ReadOptions
 from keras_bam.data.table import BATCH_ROWS, Batch, Table, batch_size
 

@@ -1,0 +1,5 @@
+"""BAM: its network, counts, topics and training."""
+
+from keras_bam.core.startup import import_quietly
+
+import_quietly("keras")

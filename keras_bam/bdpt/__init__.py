@@ -1,0 +1,5 @@
+"""BDPT: its encoders, aspects and training."""
+
+from keras_bam.core.startup import import_quietly
+
+import_quietly("keras")

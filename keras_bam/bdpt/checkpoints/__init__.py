@@ -1,0 +1,5 @@
+"""Pretrained BERTs, from wherever they are kept."""
+
+from keras_bam.bdpt.checkpoints.sources import load_checkpoint
+
+__all__ = ["load_checkpoint"]

@@ -1,5 +1,0 @@
-"""Pretrained BERTs, from wherever they are kept."""
-
-from keras_bam.checkpoints.sources import load_checkpoint
-
-__all__ = ["load_checkpoint"]

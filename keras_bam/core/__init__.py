@@ -1,0 +1,1 @@
+"""What all other packages share: results, folding and the `Predictor` protocol."""

@@ -1,1 +1,0 @@
-"""Why a model decides as it does, and what its texts are about."""

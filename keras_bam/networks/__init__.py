@@ -1,1 +1,0 @@
-"""From layers to functional models over ids, with `keras.ops` alone."""
