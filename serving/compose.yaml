@@ -2,10 +2,11 @@
 services:
   sentiment:
     image: tensorflow/serving:2.20.0
+    # Batching is off. It refuses large requests, and one caller's error would fail other callers.
     command:
       - --model_config_file=/config/models.config
-      - --enable_batching=true
-      - --batching_parameters_file=/config/batching.config
+      # The same limit as Client's default timeout. Over gRPC, the caller sets the limit.
+      - --rest_api_timeout_in_ms=60000
       - --monitoring_config_file=/config/monitoring.config
     ports:
       # TF Serving has no authentication, so only this machine may call it.

@@ -1,5 +1,6 @@
 """The export for TF Serving, and the server's configuration."""
 
+import inspect
 import json
 import os
 import shutil
@@ -11,10 +12,11 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import yaml
-from google.protobuf import descriptor_pb2, message_factory, text_format, wrappers_pb2
+from google.protobuf import descriptor_pb2, message_factory, text_format
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 from tensorflow_serving.config.model_server_config_pb2 import ModelServerConfig
 
+import keras_bam
 from tests.exports import LINKED_OPS, SERVER_PYTHON, ops_of, run_as_the_server_does
 from tests.reviews import reviews
 
@@ -101,31 +103,28 @@ def test_the_model_config_parses_and_points_at_the_volume():
     assert f":{config.model_config_list.config[0].base_path}:ro" in compose()["volumes"][0]
 
 
-def test_the_batching_and_monitoring_configs_parse():
-    # tensorflow-serving-api ships neither message. These are their fields, as they stand in
-    # TF Serving's session_bundle_config.proto and monitoring_config.proto.
-    sizes = ["max_batch_size", "batch_timeout_micros", "max_enqueued_batches", "num_batch_threads"]
+def test_compose_takes_any_request_of_a_default_client_and_gives_rest_as_long():
+    flags = dict(flag.split("=") for flag in compose()["command"])
+    timeout = inspect.signature(keras_bam.Client).parameters["timeout"].default
+    assert int(flags["--rest_api_timeout_in_ms"]) == 1000 * timeout
+    assert "--enable_batching" not in flags  # Only batching limits the rows of a request.
+
+
+def test_the_monitoring_config_parses():
+    # tensorflow-serving-api lacks this message. These fields are from monitoring_config.proto.
     fields = {
-        "BatchingParameters": [
-            {"name": n, "type_name": ".google.protobuf.Int64Value"} for n in sizes
-        ],
         "PrometheusConfig": [
             {"name": "enable", "type": "TYPE_BOOL"},
             {"name": "path", "type": "TYPE_STRING"},
         ],
         "MonitoringConfig": [{"name": "prometheus_config", "type_name": ".PrometheusConfig"}],
     }
-    file = descriptor_pb2.FileDescriptorProto(name="a", dependency=[wrappers_pb2.DESCRIPTOR.name])
+    file = descriptor_pb2.FileDescriptorProto(name="a")
     for name, own in fields.items():
         file.message_type.add(name=name, field=[f | {"number": n} for n, f in enumerate(own, 1)])
-    wrappers = descriptor_pb2.FileDescriptorProto.FromString(wrappers_pb2.DESCRIPTOR.serialized_pb)
-    kinds = message_factory.GetMessages([wrappers, file])
-
-    def parse(name, kind):
-        return text_format.Parse((SERVING / name).read_bytes(), kinds[kind]())
-
-    assert parse("batching.config", "BatchingParameters").max_batch_size.value >= 4_096
-    assert parse("monitoring.config", "MonitoringConfig").prometheus_config.enable
+    config = message_factory.GetMessages([file])["MonitoringConfig"]()
+    text_format.Parse((SERVING / "monitoring.config").read_bytes(), config)
+    assert config.prometheus_config.enable
 
 
 def test_spark_scores_a_column_on_two_executors(model, exported, tmp_path):
