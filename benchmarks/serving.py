@@ -51,13 +51,17 @@ def speed(own: Trained, address: str) -> list[list[str]]:
 def soak(own: Trained, address: str, server: int) -> str:
     """Has many clients send good and bad requests, and checks every answer."""
     from keras_bam.deploy import messages
+    from keras_bam.deploy.protos import PredictRequest
 
     texts = own.texts(1_000)
     expected, end = own.model.predict(texts), time.monotonic() + SECONDS
     requests = [
         messages.make_request("hotel", "", {"text": [t]}) for t in (b"\xff\xfe", bytes(2**24))
     ]
-    bad = [b"\xff garbage", *(request.SerializeToString() for request in requests)]
+    bad = [
+        b"\xff garbage",
+        *(PredictRequest(**request).SerializeToString() for request in requests),
+    ]
 
     def call(seed: int) -> Counter[str]:
         rng, counts = random.Random(seed), Counter()

@@ -2,9 +2,8 @@
 
 import contextlib
 import datetime
-import http.client
-import json
 import os
+import pickle
 import re
 import shutil
 import signal
@@ -12,10 +11,8 @@ import socket
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
-from urllib.parse import urlsplit
 
 import grpc
 import numpy as np
@@ -24,12 +21,17 @@ import tensorflow as tf
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from tensorflow_serving.apis.predict_pb2 import PredictRequest
+from tensorflow_serving.apis import get_model_metadata_pb2, predict_pb2
+from tensorflow_serving.apis.model_service_pb2_grpc import ModelServiceStub
+from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
 import keras_bam
 from keras_bam.deploy import embedded, messages
+from keras_bam.deploy.backend import MetadataRequest, StatusRequest
+from keras_bam.deploy.protos import PredictRequest
 from keras_bam.deploy.server import serving
 from tests.reviews import reviews
+from tests.servers import call_rest, wait_until
 
 TEXTS = [*reviews(50, seed=1)[0], "", "🦖", "房間 很乾淨\ud83d"]
 ANY_PORTS = {"port": 0, "rest_port": 0}
@@ -74,20 +76,14 @@ def test_an_unknown_model_is_named(server, options):
         keras_bam.Client(server.address, **options).classify(["好"])
 
 
-def post(url, body):
-    url = urlsplit(url)
-    with contextlib.closing(http.client.HTTPConnection(url.netloc, timeout=30)) as connection:
-        connection.request("POST", url.path, body if isinstance(body, bytes) else json.dumps(body))
-        response = connection.getresponse()
-        return response.status, json.loads(response.read())
-
-
 def test_rest_takes_rows_and_columns(model, server):
     labels = [result.label or "" for result in model.classify(TEXTS)]
     for instances in (TEXTS, [{"text": text} for text in TEXTS]):
-        _, body = post(server.url, {"instances": instances})
+        _, body = call_rest(server.url, {"instances": instances})
         assert [row["label"] for row in body["predictions"]] == labels
-    _, body = post(server.url, {"inputs": {"text": TEXTS}, "signature_name": "serving_default"})
+    _, body = call_rest(
+        server.url, {"inputs": {"text": TEXTS}, "signature_name": "serving_default"}
+    )
     np.testing.assert_allclose(body["outputs"]["probabilities"], model.predict(TEXTS), atol=1e-5)
 
 
@@ -100,21 +96,114 @@ def test_rest_takes_rows_and_columns(model, server):
     ids=lambda body: str(body)[:30],
 )
 def test_rest_refuses_a_bad_body(server, body):
-    status, answer = post(server.url, body)
+    status, answer = call_rest(server.url, body)
     assert (status, list(answer)) == (400, ["error"])
 
 
-def raw_request(values, shape, dtype=tf.string):
-    request = PredictRequest(model_spec={"name": "hotel"})
-    messages.fill(request.inputs["text"], dtype, shape, values)
-    return request.SerializeToString()
+def assert_gives_status_and_metadata(address, url):
+    url, spec = url.removesuffix(":predict"), {"name": "hotel"}
+    ok = {"error_code": "OK", "error_message": ""}
+    status = {"model_version_status": [{"version": "1", "state": "AVAILABLE", "status": ok}]}
+    assert call_rest(url) == call_rest(f"{url}/versions/1") == (200, status)
+    _, body = call_rest(f"{url}/metadata")
+    assert body["model_spec"] == {"name": "hotel", "signature_name": "", "version": "1"}
+    text = body["metadata"]["signature_def"]["signature_def"]["serving_default"]["inputs"]["text"]
+    assert text["dtype"] == "DT_STRING"
+    assert text["tensor_shape"] == {"dim": [{"size": "-1", "name": ""}], "unknown_rank": False}
+
+    with grpc.insecure_channel(address) as channel:
+        answer = ModelServiceStub(channel).GetModelStatus(StatusRequest(model_spec=spec), 30)
+        request = MetadataRequest(model_spec=spec, metadata_field=["signature_def"])
+        metadata = PredictionServiceStub(channel).GetModelMetadata(request, 30).metadata
+    assert [(s.version, s.state == s.AVAILABLE) for s in answer.model_version_status] == [(1, True)]
+    signatures = get_model_metadata_pb2.SignatureDefMap()
+    assert metadata["signature_def"].Unpack(signatures)
+    assert "probabilities" in signatures.signature_def["serving_default"].outputs
+
+
+def test_status_and_metadata_have_tf_servings_forms(server):
+    assert_gives_status_and_metadata(server.address, server.url)
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status"),
+    [
+        ("/v1/models/other", None, 404),
+        ("/v1/models/other/metadata", None, 404),
+        ("/v1/models/hotel/versions/2", None, 404),
+        ("/v1/models/hotel/versions/2/metadata", None, 404),
+        ("/v1/models", None, 400),
+        ("/v1/models/hotel", {"instances": ["好"]}, 400),
+        ("/v1/models/hotel/versions/2:predict", {"instances": ["好"]}, 404),
+        ("/v1/models/hotel/labels/stable:predict", {"instances": ["好"]}, 400),
+        ("/v1/models/hotel:predict", {"instances": ["好"], "signature_name": "other"}, 400),
+    ],
+)
+def test_rest_has_tf_servings_status_codes(server, path, body, status):
+    code, answer = call_rest(server.url.partition("/v1/")[0] + path, body)
+    assert (code, list(answer)) == (status, ["error"])
+
+
+@pytest.mark.parametrize(
+    ("method", "fields", "code"),
+    [
+        ("Predict", {"model_spec": None}, "INVALID_ARGUMENT"),
+        (
+            "Predict",
+            {"model_spec": {"name": "hotel", "signature_name": "x"}},
+            "FAILED_PRECONDITION",
+        ),
+        ("Predict", {"model_spec": {"name": "hotel", "version_label": "x"}}, "INVALID_ARGUMENT"),
+        ("Predict", {"output_filter": ["other"]}, "INVALID_ARGUMENT"),
+        ("Predict", {"output_filter": ["label", "label"]}, "INVALID_ARGUMENT"),
+        ("GetModelMetadata", {"model_spec": {"name": "hotel"}}, "INVALID_ARGUMENT"),
+    ],
+)
+def test_grpc_has_tf_servings_status_codes(server, method, fields, code):
+    if method == "Predict":
+        good = messages.make_request("hotel", "", {"text": [b"good"]})
+        request = predict_pb2.PredictRequest(**good | fields)
+    else:
+        request = MetadataRequest(**fields)
+    with grpc.insecure_channel(server.address) as channel, pytest.raises(grpc.RpcError) as caught:
+        getattr(PredictionServiceStub(channel), method)(request, 30)
+    assert caught.value.code().name == code
+
+
+def test_the_official_stub_gets_the_outputs_that_it_asks_for(model, server):
+    request = predict_pb2.PredictRequest(model_spec={"name": "hotel"})
+    request.inputs["text"].CopyFrom(tf.make_tensor_proto(TEXTS[:3]))
+    request.output_filter.append("probabilities")
+    with grpc.insecure_channel(server.address) as channel:
+        (output,) = PredictionServiceStub(channel).Predict(request, 30).outputs.values()
+    np.testing.assert_allclose(tf.make_ndarray(output), model.predict(TEXTS[:3]), atol=1e-5)
+
+
+def test_a_failed_assertion_in_the_graph_is_a_short_400(tmp_path):
+    @tf.function(input_signature=[tf.TensorSpec([None], tf.string, "text")], autograph=False)
+    def explain(text):
+        tf.Assert(tf.size(text) != 2, ["Padded, it is too large. Send fewer texts.", text])
+        tf.Assert(tf.size(text) != 3, ["Not three."])
+        return {"label": tf.identity(text)}
+
+    tf.saved_model.save(tf.Module(), str(tmp_path / "1"), explain)
+    with serving(tmp_path, embed=True, **ANY_PORTS) as server:
+        padded, other = (call_rest(server.url, {"instances": ["好"] * n}) for n in (2, 3))
+    assert padded == (400, {"error": "Padded, it is too large. Send fewer texts."})
+    reason = "The model failed on this request (assertion failed: [Not three.])."
+    assert other == (400, {"error": reason})
+
+
+def raw_request(values, shape, dtype=messages.STRING):
+    inputs = {"text": messages.make_tensor(dtype, shape, values)}
+    return PredictRequest(model_spec={"name": "hotel"}, inputs=inputs).SerializeToString()
 
 
 @pytest.mark.parametrize(
     ("message", "code"),
     [
         (b"\xff\xff not a message", "INVALID_ARGUMENT"),
-        (raw_request([1], [1], tf.int32), "INVALID_ARGUMENT"),
+        (raw_request([1], [1], messages.INT32), "INVALID_ARGUMENT"),
         (raw_request([b"a"], [2**40]), "INVALID_ARGUMENT"),
         (raw_request([b"a"], [1, 1]), "INVALID_ARGUMENT"),
         (raw_request([b"\xff"], [1]), "INVALID_ARGUMENT"),
@@ -133,8 +222,46 @@ def test_a_bad_request_is_refused_and_the_next_is_answered(model, server, client
 
 
 def test_a_taken_port_is_named(server, exported):
-    with pytest.raises(OSError, match="is taken"), serving(exported, port=int(server.address[10:])):
-        pass
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for keyword in ANY_PORTS:
+            ports = ANY_PORTS | {keyword: taken.getsockname()[1]}
+            with (
+                pytest.raises(OSError, match=f"is taken.*`{keyword}=`"),
+                serving(exported, **ports),
+            ):
+                pass
+
+
+def test_a_client_can_be_pickled_after_use(model, client):
+    assert client.classes == model.classes
+    with pickle.loads(pickle.dumps(client)) as copy:
+        assert_same(copy.classify(TEXTS), model.classify(TEXTS))
+    with pytest.raises(ValueError, match="closed"):
+        copy.classify(TEXTS)
+    with pytest.raises(TypeError, match="PEM file"):
+        pickle.dumps(keras_bam.Client(model="hotel", tls=grpc.ssl_channel_credentials()))
+
+
+def test_a_client_works_after_a_fork_or_says_why_not(model, server):
+    code = """
+import os, signal, sys, keras_bam
+client = keras_bam.Client(sys.argv[1], model="hotel")
+for _ in range(2):
+    if not os.fork():
+        signal.alarm(60)
+        try:
+            with client:
+                print(client.classes, flush=True)
+        except RuntimeError as error:
+            print(error, flush=True)
+        os._exit(0)
+    assert os.wait()[1] == 0
+    print(client.classes, flush=True)
+"""
+    printed = subprocess.check_output([sys.executable, "-c", code, server.address], text=True)
+    lines = printed.splitlines()
+    assert "forked after a Client made a call" in lines.pop(2)
+    assert lines == [str(model.classes)] * 3
 
 
 def test_a_client_follows_a_new_version_with_other_classes(exported, tmp_path):
@@ -145,22 +272,24 @@ def test_a_client_follows_a_new_version_with_other_classes(exported, tmp_path):
         client = keras_bam.Client(server.address, model="hotel")
         assert client.predict(TEXTS).shape[1] == 2
         other.export(folder)
-        deadline = time.monotonic() + 60
-        while client.predict(TEXTS).shape[1] == 2 and time.monotonic() < deadline:
-            time.sleep(0.1)
+        wait_until(lambda: client.predict(TEXTS).shape[1] == 3)
         assert_same(client.classify(TEXTS), other.classify(TEXTS))
+        statuses = call_rest(server.url.removesuffix(":predict"))[1]["model_version_status"]
+        assert [(s["version"], s["state"]) for s in statuses] == [("2", "AVAILABLE"), ("1", "END")]
 
 
 @pytest.fixture(scope="module")
 def backend(exported):
-    return embedded.Embedded("hotel", exported / "1")
+    backend = embedded.Embedded("hotel")
+    backend.load(exported / "1")
+    return backend
 
 
 @contextlib.contextmanager
 def mock_server(backend, before=lambda context: None, credentials=None):
     def predict(request, context):
         before(context)
-        return backend.predict(PredictRequest.FromString(request), None).SerializeToString()
+        return backend.answer(PredictRequest.FromString(request), None).SerializeToString()
 
     methods = {"Predict": grpc.unary_unary_rpc_method_handler(predict)}
     handler = grpc.method_handlers_generic_handler(messages.SERVICE, methods)
@@ -202,12 +331,12 @@ def test_requests_are_sized_to_the_servers_pace(model, backend, monkeypatch, pac
 
     def predict(request, context):
         sizes.append(sum(len(text.decode()) for text in request.inputs["text"].string_val))
-        return backend.predict(request, context)
+        return backend.answer(request, context)
 
     clock = SimpleNamespace(perf_counter=lambda: sum(sizes) / pace)
     monkeypatch.setattr("keras_bam.deploy.pacing.time", clock)
     texts = [text * 5 for text in reviews(50, seed=1)[0]] * (10 if pace < 10**7 else 100)
-    with mock_server(SimpleNamespace(predict=predict)) as address:
+    with mock_server(SimpleNamespace(answer=predict)) as address:
         answers = keras_bam.Client(address, model="hotel", timeout=8).classify(texts)
     assert_same(answers, model.classify(texts))
     assert max(sizes[:5]) <= 2**12
@@ -242,41 +371,74 @@ def test_tls_trusts_only_the_authority_given(model, backend, tmp_path):
             keras_bam.Client(address, model="hotel", tls=True, retries=0).classify(TEXTS)
 
 
+# As the real one does, it reads only the highest version, and dies of any signal. It holds a
+# request for the text "hold" until the file "go" appears.
 MOCK_MODEL_SERVER = """
-import os, pathlib, sys
-from keras_bam.deploy import embedded
-from keras_bam.deploy import server
+import os, pathlib, signal, sys, time
+from keras_bam.deploy import embedded, grpc_listener, versions
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 flags = dict(flag[2:].split("=") for flag in sys.argv[1:])
 assert flags["port"] == flags["rest_api_port"] == "0"
-pathlib.Path(__file__ + ".pid").write_text(str(os.getpid()))
-with embedded.running(pathlib.Path(flags["model_base_path"]), flags["model_name"]) as backend:
-    with server._grpc_server(backend, "unix", flags["grpc_socket_path"]):
-        server.threading.Event().wait()
+here = pathlib.Path(__file__).parent
+(here / "pid").write_text(str(os.getpid()))
+
+class Backend(embedded.Embedded):
+    def _predict(self, request):
+        if request.inputs["text"].string_val == [b"hold"]:
+            (here / "holding").touch()
+            while not (here / "go").exists():
+                time.sleep(0.01)
+        return super()._predict(request)
+
+backend = Backend(flags["model_name"])
+backend.load(versions.newest_first(pathlib.Path(flags["model_base_path"]))[0])
+listener = grpc_listener.GrpcListener(backend, "unix", flags["grpc_socket_path"], 2)
+signal.pause()
 """
 
 
-def test_the_command_fronts_a_model_server_on_loopback_and_stops_it(model, exported, tmp_path):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=["Ctrl-C", "SIGTERM"])
+def test_the_command_fronts_a_model_server_and_stops_it_last(model, exported, tmp_path, stop):
+    folder = shutil.copytree(exported, tmp_path / "hotel")
+    (folder / "2").mkdir()  # A broken newest version.
     program = tmp_path / "tensorflow_model_server"
     program.write_text(f"#!{sys.executable}{MOCK_MODEL_SERVER}", "utf-8")
     program.chmod(0o755)
-    command = [sys.executable, "-m", "keras_bam", "serve", exported, "--port=0", "--rest-port=0"]
-    environment = os.environ | {"PATH": str(tmp_path)}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, "-m", "keras_bam", "serve", folder, "--port=0", "--rest-port=0"]
+    options = {"env": os.environ | {"PATH": str(tmp_path)}, "start_new_session": True}
+    with (
+        ThreadPoolExecutor(1) as threads,
+        subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process,
+    ):
         try:
+            assert "2 is not a whole export" in next(process.stderr)  # TensorFlow is quiet.
             line = next(line for line in process.stderr if line.startswith("Serving"))
-            port = re.search(r"\(tensorflow_model_server\) at 127\.0\.0\.1:(\d+)", line)[1]
-            client = keras_bam.Client(f"127.0.0.1:{port}", model="hotel")
-            assert_same(client.classify(TEXTS), model.classify(TEXTS))
+            found = re.search(r"\(tensorflow_model_server\) at (127.0.0.1:(\d+)) and (\S+)", line)
+            address, port, url = found.groups()
+            with keras_bam.Client(address, model="hotel") as client:
+                assert_same(client.classify(TEXTS), model.classify(TEXTS))
+            assert_gives_status_and_metadata(address, url)
             with pytest.raises(ConnectionRefusedError):  # Loopback too, but another address.
                 socket.create_connection(("127.0.0.2", port))
+
+            held = threads.submit(call_rest, url, {"instances": ["hold"]})
+            wait_until((tmp_path / "holding").exists)
+            os.killpg(process.pid, stop)  # A terminal signals the whole group.
+            assert any(line.startswith("Finishing") for line in process.stderr)
         finally:
-            process.send_signal(signal.SIGTERM)
+            process.terminate()  # A second signal must not cut the first one's work short.
+            (tmp_path / "go").touch()
+        assert held.result()[0] == 200
         assert process.wait(30) == 0
     with pytest.raises(ProcessLookupError):
-        os.kill(int(program.with_suffix(".pid").read_text("utf-8")), 0)
+        os.kill(int((tmp_path / "pid").read_text("utf-8")), 0)
 
 
 def test_a_folder_with_no_export_is_named(run, tmp_path):
     assert "has no numbered version" in run("serve", tmp_path, status=1).err
     (tmp_path / "1").mkdir()
     assert "is not a whole export" in run("serve", tmp_path, "--embedded", status=1).err
+
+
+def test_a_bad_rest_timeout_is_named(run, exported):
+    assert "--rest-timeout must be" in run("serve", exported, "--rest-timeout=0", status=1).err

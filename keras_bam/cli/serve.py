@@ -2,7 +2,8 @@
 
 import argparse
 import contextlib
-import threading
+import signal
+import time
 from pathlib import Path
 
 from keras_bam.cli import files
@@ -15,9 +16,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--port", type=int, default=8500, metavar="N", help="for gRPC; default: %(default)s")
     add("--rest-port", type=int, default=8501, metavar="N", help="default: %(default)s")
     add(
+        "--rest-timeout",
+        type=float,
+        default=argparse.SUPPRESS,
+        metavar="SECONDS",
+        help="after which a REST request gets 504; default: 60",
+    )
+    add(
         "--host",
         default="127.0.0.1",
-        help="default: %(default)s; anyone who can reach another can use the model",
+        help="default: %(default)s; there is no authentication, so take care with another",
     )
     add("--embedded", action="store_true", help="do not use an installed tensorflow_model_server")
 
@@ -27,9 +35,24 @@ def run(options: argparse.Namespace) -> None:
     from keras_bam.deploy.server import serving
 
     where = options.host, options.port, options.rest_port
+    given = {"rest_timeout": options.rest_timeout} if "rest_timeout" in options else {}
     with (
         contextlib.suppress(KeyboardInterrupt, SystemExit),
-        serving(options.folder, *where, embed=options.embedded) as server,
+        serving(options.folder, *where, embed=options.embedded, **given) as server,
     ):
+        received = _note_signals()
         files.tell(f"Serving {server.model} ({server.engine}) at {server.address} and {server.url}")
-        threading.Event().wait()
+        with contextlib.suppress(KeyboardInterrupt):
+            while not received:
+                time.sleep(0.1)
+        files.tell("Finishing the accepted requests. Press Ctrl-C to drop them.")
+
+
+def _note_signals() -> list[int]:
+    """Returns a list to which SIGTERM and a closed terminal add, without interrupting anything."""
+    received: list[int] = []
+    for name in ("SIGTERM", "SIGHUP"):
+        number = getattr(signal, name, None)  # Windows has no SIGHUP, and `nohup` ignores it.
+        if number and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: received.append(number))
+    return received

@@ -2,24 +2,21 @@
 
 import collections
 import itertools
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
 
 import grpc
 import numpy as np
-import tensorflow as tf
-from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
-from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
 from keras_bam.core.aspects import NO_ASPECT, Span, label_aspects
 from keras_bam.core.results import Answers, Aspect, Label, Prediction
 from keras_bam.core.task import Task
 from keras_bam.data.inputs import Inputs, as_inputs
 from keras_bam.deploy import messages
+from keras_bam.deploy.connection import Connection
 from keras_bam.deploy.pacing import Pacer
+from keras_bam.deploy.protos import Message, PredictRequest
 from keras_bam.graph.features import INTEGER_INPUTS, Feed, as_bytes
 
 _IN_FLIGHT = 4
@@ -29,9 +26,10 @@ _ERRORS = {
     grpc.StatusCode.DEADLINE_EXCEEDED: TimeoutError,
     grpc.StatusCode.NOT_FOUND: LookupError,
     grpc.StatusCode.INVALID_ARGUMENT: ValueError,
+    grpc.StatusCode.FAILED_PRECONDITION: ValueError,
 }
 
-_Call: TypeAlias = Callable[[str, Feed], list[PredictResponse]]
+_Call: TypeAlias = Callable[[str, Feed], list[Message]]
 _Result = TypeVar("_Result")
 
 
@@ -42,8 +40,11 @@ class _NewVersionError(Exception):
 class Client:
     """A model on TF Serving or `keras-bam serve`. It answers as the model itself does.
 
-    One client can be shared by many threads. A failed call raises `ConnectionError`,
-    `TimeoutError`, `LookupError` (no such model), `ValueError` or `RuntimeError`.
+    One client can be shared by many threads, and can be pickled. It connects at its first call.
+    In a process that was forked after any client's first call, it raises a `RuntimeError`.
+
+    A failed call raises `ConnectionError`, `TimeoutError`, `LookupError` (no such model),
+    `ValueError` or `RuntimeError`.
 
     Args:
         address: The server's host and gRPC port.
@@ -63,19 +64,18 @@ class Client:
         model: str,
         version: int | None = None,
         batch_size: int = 4_096,
-        timeout: float = 60,
+        timeout: float = messages.TIMEOUT_SECONDS,
         retries: int = 4,
         tls: bool | str | os.PathLike[str] | grpc.ChannelCredentials = False,
     ) -> None:
         if batch_size < 1 or timeout <= 0 or not 0 <= retries <= 4:
-            raise ValueError("`batch_size` and `timeout` must be above 0, and `retries` 0 to 4.")
+            raise ValueError("`batch_size=` and `timeout=` must be above 0, and `retries=` 0 to 4.")
         self._address = address
         self._model = model
         self._version = version
         self._batch_size = batch_size
         self._timeout = timeout
-        self._channel = _open_channel(address, retries, tls)
-        self._predict = PredictionServiceStub(self._channel).Predict
+        self._connection = Connection(address, retries, tls)
         self._known: tuple[int, Task] | None = None
 
     @property
@@ -109,7 +109,7 @@ class Client:
 
     def close(self) -> None:
         """Closes the connection."""
-        self._channel.close()
+        self._connection.close()
 
     def __enter__(self) -> Self:
         return self
@@ -118,10 +118,10 @@ class Client:
         self.close()
 
     def _from_one_version(self, work: Callable[[Task, _Call], _Result]) -> _Result:
-        """Does `work`, and does it again if the server's version changed under it."""
+        """Does `work`, and does it again if the server changed its version meanwhile."""
         version, task = self._known or self._ask_task()
 
-        def call(signature: str, feed: Feed) -> list[PredictResponse]:
+        def call(signature: str, feed: Feed) -> list[Message]:
             responses = self._ask(signature, feed)
             if any(response.model_spec.version.value != version for response in responses):
                 raise _NewVersionError
@@ -133,7 +133,7 @@ class Client:
             except _NewVersionError:
                 version, task = self._ask_task()
         raise RuntimeError(
-            f"{self._address} keeps answering from other versions. Name a `version`."
+            f"{self._address} keeps answering from other versions. Choose one with `version=`."
         )
 
     def _ask_task(self) -> tuple[int, Task]:
@@ -142,13 +142,13 @@ class Client:
         self._known = known = response.model_spec.version.value, task
         return known
 
-    def _request(self, signature: str, inputs: dict[str, Any]) -> PredictRequest:
-        request = messages.make_request(self._model, signature, inputs)
+    def _request(self, signature: str, inputs: dict[str, Any]) -> Message:
+        request = PredictRequest(**messages.make_request(self._model, signature, inputs))
         if self._version is not None:
             request.model_spec.version.value = self._version
         return request
 
-    def _ask(self, signature: str, feed: Feed) -> list[PredictResponse]:
+    def _ask(self, signature: str, feed: Feed) -> list[Message]:
         """Returns the responses for all rows of `feed`, in order."""
         pacer, responses = Pacer(feed["text"], self._batch_size, self._timeout / _IN_FLIGHT), []
         requests = (self._request(signature, _columns(feed, rows)) for rows in pacer)
@@ -157,17 +157,17 @@ class Client:
             pacer.note_answer()
         return responses
 
-    def _call(self, requests: Iterable[PredictRequest]) -> Iterator[PredictResponse]:
+    def _call(self, requests: Iterable[Message]) -> Iterator[Message]:
         """Yields the responses in order, with a few requests under way at a time."""
-        requests = iter(requests)
+        predict, requests = self._connection.predict_method(), iter(requests)
         first = list(itertools.islice(requests, 2))
         waiting: collections.deque[grpc.Future] = collections.deque()
         try:
-            if len(first) == 1:  # A future would cost a thread.
-                yield self._predict(first[0], self._timeout)
+            if len(first) == 1:  # A plain call is faster, because a future starts a thread.
+                yield predict(first[0], self._timeout)
                 return
             for request in itertools.chain(first, requests):
-                waiting.append(self._predict.future(request, self._timeout))
+                waiting.append(predict.future(request, self._timeout))
                 if len(waiting) == _IN_FLIGHT:
                     yield waiting.popleft().result()
             while waiting:
@@ -187,8 +187,8 @@ def _columns(feed: Feed, rows: slice) -> dict[str, Any]:
     }
 
 
-def _spans(response: PredictResponse) -> list[list[Span]]:
-    starts, ends = (tf.make_ndarray(response.outputs[name]).tolist() for name in INTEGER_INPUTS)
+def _spans(response: Message) -> list[list[Span]]:
+    starts, ends = (messages.to_array(response.outputs[name]).tolist() for name in INTEGER_INPUTS)
     rows = (zip(*row, strict=True) for row in zip(starts, ends, strict=True))
     return [[span for span in row if span != NO_ASPECT] for row in rows]
 
@@ -197,34 +197,8 @@ def _answer(task: Task, call: _Call, inputs: Inputs) -> Answers:
     if tuple(inputs) != task.roles:
         raise ValueError(f"The server's new version reads {task.roles}, and not {tuple(inputs)}.")
     responses = call(messages.signature_for(task.graph_inputs), task.feed(inputs))
-    parts = [tf.make_ndarray(response.outputs["probabilities"]) for response in responses]
+    parts = [messages.to_array(response.outputs["probabilities"]) for response in responses]
     probabilities = np.concatenate([np.zeros((0, len(task.classes)), np.float32), *parts])
     numbers = {str(label).encode(): number for number, label in enumerate(task.classes)}
     labels = (label for response in responses for label in response.outputs["label"].string_val)
     return Answers(task.classes, probabilities, np.array([numbers.get(x, -1) for x in labels], int))
-
-
-def _open_channel(address: str, retries: int, tls: Any) -> grpc.Channel:
-    # Predict changes nothing, so it is safe to repeat.
-    policy = {
-        "maxAttempts": retries + 1,
-        "initialBackoff": "0.2s",
-        "maxBackoff": "2s",
-        "backoffMultiplier": 2,
-        "retryableStatusCodes": ["UNAVAILABLE"],
-    }
-    config = {"methodConfig": [{"name": [{"service": messages.SERVICE}], "retryPolicy": policy}]}
-    is_local = address.startswith(("127.", "localhost:", "[::1]:"))
-    options = [
-        ("grpc.service_config", json.dumps(config if retries else {})),
-        ("grpc.initial_reconnect_backoff_ms", 100),
-        ("grpc.max_reconnect_backoff_ms", 1_000),
-        ("grpc.max_receive_message_length", 2**30),
-        ("grpc.per_rpc_retry_buffer_size", messages.MAX_REQUEST_BYTES),
-        ("grpc.enable_http_proxy", int(not is_local)),
-    ]
-    if not tls:
-        return grpc.insecure_channel(address, options)
-    if not isinstance(tls, grpc.ChannelCredentials):
-        tls = grpc.ssl_channel_credentials(None if tls is True else Path(tls).read_bytes())
-    return grpc.secure_channel(address, tls, options)

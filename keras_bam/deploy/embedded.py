@@ -1,102 +1,141 @@
 """Runs exports in this process, where TF Serving is not installed."""
 
 import contextlib
-import sys
-import threading
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import keras_bam.graph  # noqa: F401  It imports TensorFlow quietly.
+
+# isort: split
 import grpc
 import tensorflow as tf
 import tensorflow_text  # noqa: F401  It registers the tokenizer's op.
-from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
 
 from keras_bam.core.limits import MAX_TEXT_LENGTH
-from keras_bam.deploy import messages, probes, versions
-from keras_bam.deploy.messages import RefusalError, invalid
+from keras_bam.deploy import backend, integrity, messages, probes
+from keras_bam.deploy.backend import RefusalError, invalid, not_found
+from keras_bam.deploy.protos import Message, PredictRequest, PredictResponse
+from keras_bam.deploy.watching import watching
 
-_POLL_SECONDS = 1
+# TensorFlow's error codes have the same numbers as gRPC's.
+_STATUS_CODES = {code.value[0]: code for code in grpc.StatusCode}
 
 
 @contextlib.contextmanager
 def running(folder: Path, name: str) -> Iterator["Embedded"]:
-    """Yields a back end that has the newest version, and takes up each later one."""
-    backend, stop = Embedded(name, versions.newest(folder)), threading.Event()
-
-    def watch(seen: Path) -> None:
-        while not stop.wait(_POLL_SECONDS):
-            with contextlib.suppress(OSError, ValueError):  # The folder is gone, or empty.
-                if (newest := versions.newest(folder)) != seen:
-                    backend.replace(seen := newest)
-
-    watcher = threading.Thread(target=watch, args=[backend.version.path])
-    watcher.start()
-    try:
-        yield backend
-    finally:
-        stop.set()
-        watcher.join()
+    """Yields a back end that serves the newest version that works, and follows the folder."""
+    embedded = Embedded(name)
+    with watching(folder, embedded.load):
+        yield embedded
 
 
 class Version:
     """One export, loaded and warmed up."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
         self.number = int(path.name)
-        try:
+        graph = integrity.checked_graph(path)
+        self.signature_defs = backend.SignatureDefMap(signature_def=graph.signature_def)
+        with integrity.loading(path):
             self._model = tf.saved_model.load(str(path))
             self.signatures = dict(self._model.signatures)
             for signature in self.signatures.values():
                 inputs = probes.warm_up(signature.structured_input_signature[1], 1)
                 signature(**{name: tf.constant(column) for name, column in inputs.items()})
-        except Exception as error:  # Protobuf, the checkpoint reader and TensorFlow have theirs.
-            cause = str(error).strip().partition("\n")[0]
-            raise ValueError(f"{path} is not a whole export ({cause:.200}).") from error
 
 
 class Embedded:
-    """Answers Predict from one version at a time."""
+    """Answers from one version at a time, with TF Serving's status codes."""
 
-    def __init__(self, name: str, path: Path) -> None:
+    def __init__(self, name: str) -> None:
         self._name = name
-        self.version = Version(path)
+        self._ever_loaded: frozenset[int] = frozenset()
 
-    def replace(self, path: Path) -> None:
-        """Moves to another version once it is loaded. If it cannot be, the old one stays."""
-        try:
-            self.version = Version(path)
-            print(f"Serving version {path.name}", file=sys.stderr)
-        except ValueError as error:
-            print(f"{error} Still serving version {self.version.number}.", file=sys.stderr)
+    def load(self, path: Path) -> None:
+        """Moves to another version once it is loaded. After a `ValueError`, the old one stays."""
+        self._version = Version(path)
+        self._ever_loaded |= {self._version.number}
 
-    def predict(self, request: PredictRequest, timeout: float | None) -> PredictResponse:
-        """Returns the response, or raises a `RefusalError`."""
-        spec, version = request.model_spec, self.version
-        is_other_version = spec.HasField("version") and spec.version.value != version.number
-        if spec.name != self._name or is_other_version or spec.version_label:
-            reason = f"This server has only the model {self._name!r}, version {version.number}."
-            raise RefusalError(grpc.StatusCode.NOT_FOUND, reason)
-        name = spec.signature_name or messages.DEFAULT_SIGNATURE
-        if name not in version.signatures:
-            raise invalid(f"The signatures are {sorted(version.signatures)}.")
+    def answer(self, request: Message, timeout: float) -> Message:
+        """Returns the response, or raises a `RefusalError`. A running graph is never stopped."""
+        if not request.model_spec.name:
+            raise invalid("The request names no model.")
+        if request.model_spec.name != self._name:
+            raise not_found(f"This server has only the model {self._name!r}.")
+        if isinstance(request, PredictRequest):
+            return self._predict(request)
+        if isinstance(request, backend.MetadataRequest):
+            return self._metadata(request)
+        return self._status(request.model_spec)
 
-        signature = version.signatures[name]
-        results = signature(**_inputs(request, signature.structured_input_signature[1]))
-        if not results.keys() >= set(request.output_filter):
-            raise invalid(f"The outputs are {sorted(results)}.")
-        response = PredictResponse()
-        response.model_spec.name, response.model_spec.signature_name = self._name, name
-        response.model_spec.version.value = version.number
-        for key in set(request.output_filter or results):
-            result = results[key].numpy()
-            values = result.ravel().tolist()
-            messages.fill(response.outputs[key], results[key].dtype, result.shape, values)
+    def _status(self, spec: Message) -> Message:
+        current = self._version.number
+        numbers = self._ever_loaded | {current}
+        if spec.HasField("version"):
+            numbers &= {spec.version.value}
+        if not numbers:
+            raise not_found(f"This server has not loaded version {spec.version.value}.")
+        response = backend.StatusResponse()
+        for number in sorted(numbers, reverse=True):
+            state = "AVAILABLE" if number == current else "END"
+            response.model_version_status.add(version=number, state=state).status.SetInParent()
         return response
 
+    def _metadata(self, request: Message) -> Message:
+        if set(request.metadata_field) != {backend.SIGNATURE_DEF}:
+            raise invalid(f"The metadata_field must be {backend.SIGNATURE_DEF!r}.")
+        version = self._find(request.model_spec)
+        response = backend.MetadataResponse(model_spec=self._spec(version))
+        response.metadata[backend.SIGNATURE_DEF].Pack(version.signature_defs)
+        return response
 
-def _inputs(request: PredictRequest, specs: dict[str, tf.TensorSpec]) -> dict[str, tf.Tensor]:
+    def _predict(self, request: Message) -> Message:
+        version = self._find(request.model_spec)
+        name = request.model_spec.signature_name or messages.DEFAULT_SIGNATURE
+        if name not in version.signatures:
+            reason = f"The signatures are {sorted(version.signatures)}."
+            raise RefusalError(grpc.StatusCode.FAILED_PRECONDITION, reason)
+        signature, wanted = version.signatures[name], request.output_filter
+        if len(signature.structured_outputs.keys() & set(wanted)) != len(wanted):
+            known = sorted(signature.structured_outputs)
+            raise invalid(f"The outputs are {known}. The output_filter may name each one once.")
+
+        try:
+            results = signature(**_inputs(request, signature.structured_input_signature[1]))
+        except tf.errors.OpError as error:
+            raise RefusalError(_STATUS_CODES[error.error_code], _reason(error)) from error
+        outputs = {key: _tensor(results[key]) for key in wanted or results}
+        spec = self._spec(version) | {"signature_name": name}
+        return PredictResponse(model_spec=spec, outputs=outputs)
+
+    def _find(self, spec: Message) -> Version:
+        version = self._version
+        if spec.version_label:
+            raise invalid("This server has no version labels.")
+        if spec.HasField("version") and spec.version.value != version.number:
+            raise not_found(f"This server has only version {version.number} of {self._name!r}.")
+        return version
+
+    def _spec(self, version: Version) -> dict[str, Any]:
+        return {"name": self._name, "version": {"value": version.number}}
+
+
+def _reason(error: tf.errors.OpError) -> str:
+    """Returns the cause of a graph's error in one line, without the nodes and the traceback."""
+    if too_much_padding := re.search(r"Padded,[^\]\n]*", error.message):
+        return f"{too_much_padding[0]:.300}"
+    cause = error.message.partition("[[")[0].strip().rpartition("\n")[2]
+    return f"The model failed on this request ({cause:.200})."
+
+
+def _tensor(result: tf.Tensor) -> dict[str, Any]:
+    array = result.numpy()
+    return messages.make_tensor(result.dtype.as_datatype_enum, array.shape, array.ravel().tolist())
+
+
+def _inputs(request: Message, specs: dict[str, tf.TensorSpec]) -> dict[str, tf.Tensor]:
     if request.inputs.keys() != specs.keys():
         raise invalid(f"The inputs must be {sorted(specs)}.")
     columns = {name: _column(name, request.inputs[name], spec) for name, spec in specs.items()}
@@ -105,8 +144,8 @@ def _inputs(request: PredictRequest, specs: dict[str, tf.TensorSpec]) -> dict[st
     return {name: tf.constant(column, specs[name].dtype) for name, column in columns.items()}
 
 
-def _column(name: str, tensor: Any, spec: tf.TensorSpec) -> list[Any]:
-    shape = [dimension.size for dimension in tensor.tensor_shape.dim]
+def _column(name: str, tensor: Message, spec: tf.TensorSpec) -> list[Any]:
+    shape = messages.shape_of(tensor)
     if tensor.dtype != spec.dtype.as_datatype_enum or len(shape) != 1:
         raise invalid(f"{name} must be a list of {spec.dtype.name}s, with one dimension.")
     if not 0 <= shape[0] <= messages.MAX_REQUEST_ROWS:

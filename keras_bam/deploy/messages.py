@@ -1,65 +1,66 @@
-"""TF Serving's Predict call: its messages, and its errors."""
+"""Puts columns into the messages of TF Serving's Predict call, and takes arrays out of them."""
 
-import dataclasses
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any
 
-import grpc
-import tensorflow as tf
-from tensorflow_serving.apis.predict_pb2 import PredictRequest, PredictResponse
+import numpy as np
+
+from keras_bam.deploy.protos import Message
 
 SERVICE = "tensorflow.serving.PredictionService"
 DEFAULT_SIGNATURE = "serving_default"
 
 MAX_REQUEST_BYTES = 16 * 2**20
 MAX_REQUEST_ROWS = 100_000
+TIMEOUT_SECONDS = 60
+"""The default limit on one request, for `Client` and for REST."""
 
-_FIELDS = {
-    tf.string.as_datatype_enum: "string_val",
-    tf.int32.as_datatype_enum: "int_val",
-    tf.float32.as_datatype_enum: "float_val",
+FLOAT32, INT32, STRING, INT64 = 1, 3, 7, 9
+"""Values of TensorFlow's `DataType`."""
+
+_STORAGE = {
+    FLOAT32: ("float_val", "<f4"),
+    INT32: ("int_val", "<i4"),
+    STRING: ("string_val", "O"),
+    INT64: ("int64_val", "<i8"),
 }
 
 
-@dataclasses.dataclass
-class RefusalError(Exception):
-    """A request that gets no answer, and why."""
-
-    code: grpc.StatusCode
-    reason: str
-
-
-class Backend(Protocol):
-    """What answers a server's requests."""
-
-    def predict(self, request: PredictRequest, timeout: float | None) -> PredictResponse:
-        """Returns the response, or raises a `RefusalError`."""
-
-
 def signature_for(inputs: Collection[str]) -> str:
-    """Returns the signature that takes what `Task.feed` gives."""
+    """Returns the name of the signature that classifies rows with these graph inputs."""
     return "spans" if "start" in inputs else DEFAULT_SIGNATURE
 
 
-def invalid(reason: str) -> RefusalError:
-    """Returns the refusal of a request that is at fault."""
-    return RefusalError(grpc.StatusCode.INVALID_ARGUMENT, reason)
-
-
-def fill(tensor: Any, dtype: tf.DType, shape: Sequence[int], values: Sequence[Any]) -> None:
-    """Sets an empty `TensorProto`, as TF Serving does: with a flat list of values."""
-    tensor.dtype = dtype.as_datatype_enum
-    for size in shape:
-        tensor.tensor_shape.dim.add(size=size)
-    getattr(tensor, _FIELDS[tensor.dtype]).extend(values)
+def make_tensor(dtype: int, shape: Sequence[int], values: Sequence[Any]) -> dict[str, Any]:
+    """Returns the fields of a `TensorProto`, with a flat list of values, as TF Serving has it."""
+    field, _ = _STORAGE[dtype]
+    return {"dtype": dtype, "tensor_shape": {"dim": [{"size": n} for n in shape]}, field: values}
 
 
 def make_request(
     model: str, signature: str, inputs: Mapping[str, Sequence[bytes] | Sequence[int]]
-) -> PredictRequest:
-    """Returns a request with a column of strings or of integers for each input."""
-    request = PredictRequest(model_spec={"name": model, "signature_name": signature})
+) -> dict[str, Any]:
+    """Returns the fields of a `PredictRequest`, for this package's class or the official one.
+
+    Each input is a column of byte strings or of integers.
+    """
+    tensors = {}
     for name, values in inputs.items():
-        dtype = tf.int32 if values and isinstance(values[0], int) else tf.string
-        fill(request.inputs[name], dtype, [len(values)], values)
-    return request
+        dtype = INT32 if values and isinstance(values[0], int) else STRING
+        tensors[name] = make_tensor(dtype, [len(values)], values)
+    return {"model_spec": {"name": model, "signature_name": signature}, "inputs": tensors}
+
+
+def shape_of(tensor: Message) -> list[int]:
+    """Returns the shape that a `TensorProto` states."""
+    return [dimension.size for dimension in tensor.tensor_shape.dim]
+
+
+def to_array(tensor: Message) -> np.ndarray:
+    """Returns the values of a `TensorProto` in a response."""
+    field, dtype = _STORAGE[tensor.dtype]
+    if tensor.tensor_content:
+        values = np.frombuffer(tensor.tensor_content, dtype)
+    else:
+        values = np.array(getattr(tensor, field)[:], dtype)
+    return values.reshape(shape_of(tensor))

@@ -6,19 +6,19 @@ import itertools
 import time
 from collections.abc import Iterator, Sequence
 
-# In characters. BERT-base reads the first in a few seconds, on a CPU.
+# Sizes in characters. On a CPU, BERT-base needs a few seconds for a request of the first size.
 _FIRST, _SMALL_CALL, _MOST = 2**12, 2**14, 2**20
 _MARGIN = 4
 
 
 class Pacer:
-    """Yields runs of rows that, at the pace so far, are answered well within `seconds`."""
+    """Yields slices of rows that the server, at its speed so far, answers well in `seconds`."""
 
     def __init__(self, texts: Sequence[str], most_rows: int, seconds: float) -> None:
         self._offsets = [0, *itertools.accumulate(len(text) + 1 for text in texts)]
         self._most_rows = most_rows
         self._seconds = seconds
-        # A small call goes whole: it is no more work than its first requests would be together.
+        # A small call is one request. Split up, all of its parts would be sent at once anyway.
         self._characters: float = _SMALL_CALL if self._offsets[-1] <= _SMALL_CALL else _FIRST
         self._unanswered: collections.deque[int] = collections.deque()
         self._began = time.perf_counter()
@@ -33,6 +33,6 @@ class Pacer:
             start = stop
 
     def note_answer(self) -> None:
-        """Takes it that the oldest run has been answered just now."""
+        """Updates the speed. Call it when the oldest unanswered slice has been answered."""
         pace = self._offsets[self._unanswered.popleft()] / (time.perf_counter() - self._began)
         self._characters = min(pace * self._seconds / _MARGIN, _MOST)

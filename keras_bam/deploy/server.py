@@ -2,26 +2,18 @@
 
 import contextlib
 import dataclasses
-import logging
 import os
 import shutil
-import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import grpc
-import waitress
-from google.protobuf.message import DecodeError
-from tensorflow_serving.apis.predict_pb2 import PredictRequest
-from waitress import wasyncore
+from keras_bam.deploy import embedded, messages, model_server, versions
+from keras_bam.deploy.grpc_listener import GrpcListener
+from keras_bam.deploy.rest_listener import RestListener
 
-from keras_bam.deploy import embedded, messages, model_server, rest, versions
-from keras_bam.deploy.messages import Backend, RefusalError
-
-_THREADS = 2 * (os.cpu_count() or 1)
-_MOST_WAITING = 256
-_GRACE_SECONDS = 10
+_WORKERS = 2 * (os.cpu_count() or 1)
+_STALL_SECONDS = 30.0
+_LONGEST_TIMEOUT = 86_400
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,8 +40,11 @@ def serving(
     port: int = 8500,
     rest_port: int = 8501,
     embed: bool = False,
+    rest_timeout: float = messages.TIMEOUT_SECONDS,
 ) -> Iterator[Server]:
     """Serves the newest version in `folder`, under the folder's name, while the block runs.
+
+    At the end of the block, it takes no more requests and finishes those that it has accepted.
 
     Args:
         folder: What `model.export` wrote to.
@@ -57,77 +52,28 @@ def serving(
         port: For gRPC. With 0, a free one is taken.
         rest_port: The same, for REST.
         embed: Run the model in this process, even if `tensorflow_model_server` is installed.
+        rest_timeout: The seconds after which a REST request gets 504. Over gRPC, the caller
+            sets the limit.
     """
     folder = Path(os.path.abspath(folder))
-    versions.newest(folder)
+    versions.newest_first(folder)
     if not (0 <= port < 2**16 and 0 <= rest_port < 2**16):
         raise ValueError(f"A port is a number up to 65535, but these are {port} and {rest_port}.")
+    if not 0 < rest_timeout <= _LONGEST_TIMEOUT:
+        raise ValueError(f"`rest_timeout=` must be above 0, and at most {_LONGEST_TIMEOUT:,}.")
     embed = embed or not shutil.which(model_server.PROGRAM)
     host = f"[{host}]" if ":" in host else host
     with (
         (embedded.running if embed else model_server.running)(folder, folder.name) as backend,
-        _grpc_server(backend, host, port) as port,
-        _rest_server(backend, host, rest_port) as rest_port,
+        contextlib.closing(GrpcListener(backend, host, port, _WORKERS)) as grpc,
+        contextlib.closing(RestListener(backend, host, rest_port, _WORKERS, rest_timeout)) as rest,
     ):
-        url = f"http://{host}:{rest_port}/v1/models/{folder.name}:predict"
+        url = f"http://{host}:{rest.port}/v1/models/{folder.name}:predict"
         engine = "embedded" if embed else model_server.PROGRAM
-        yield Server(folder.name, f"{host}:{port}", url, engine)
-
-
-@contextlib.contextmanager
-def _grpc_server(backend: Backend, host: str, port: int) -> Iterator[int]:
-    def predict(message: bytes, context: grpc.ServicerContext) -> bytes:
         try:
-            request = PredictRequest.FromString(message)
-            return backend.predict(request, context.time_remaining()).SerializeToString()
-        except DecodeError:
-            refusal = messages.invalid("The message is not a PredictRequest.")
-        except RefusalError as error:
-            refusal = error
-        context.set_code(refusal.code)
-        context.set_details(refusal.reason)
-        return b""
-
-    methods = {"Predict": grpc.unary_unary_rpc_method_handler(predict)}
-    options = [
-        ("grpc.max_receive_message_length", messages.MAX_REQUEST_BYTES),
-        ("grpc.so_reuseport", 0),  # Or a second server would quietly take half of the calls.
-    ]
-    with ThreadPoolExecutor(_THREADS) as threads:
-        handlers = [grpc.method_handlers_generic_handler(messages.SERVICE, methods)]
-        server = grpc.server(threads, handlers, None, options, _MOST_WAITING)
-        try:
-            port = server.add_insecure_port(f"{host}:{port}")
-        except RuntimeError:
-            raise OSError(f"{host}:{port} is taken or cannot be used. Choose a --port.") from None
-        server.start()
-        try:
-            yield port
+            yield Server(folder.name, f"{host}:{grpc.port}", url, engine)
         finally:
-            server.stop(_GRACE_SECONDS).wait()
-
-
-@contextlib.contextmanager
-def _rest_server(backend: Backend, host: str, port: int) -> Iterator[int]:
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # It warns of each wait.
-    sockets: dict[int, object] = {}
-    try:
-        server = waitress.create_server(
-            rest.application(backend),
-            sockets,
-            listen=f"{'127.0.0.1' if host == 'localhost' else host}:{port}",
-            threads=_THREADS,
-            connection_limit=_MOST_WAITING,
-            max_request_body_size=messages.MAX_REQUEST_BYTES,
-        )
-    except OSError:
-        raise OSError(f"{host}:{port} is taken or cannot be used. Choose a --rest-port.") from None
-    loop = threading.Thread(target=server.run)
-    loop.start()
-    try:
-        yield int(server.effective_port)
-    finally:
-        server.task_dispatcher.shutdown(timeout=_GRACE_SECONDS)
-        # Sockets must be closed by the thread that polls them.
-        server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
-        loop.join()
+            grpc.stop_accepting(_STALL_SECONDS)
+            rest.stop_accepting(_STALL_SECONDS)
+            grpc.wait()
+            rest.wait()

@@ -27,7 +27,8 @@ def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any
     from pyspark.ml.functions import predict_batch_udf
     from pyspark.sql.types import StructType
 
-    path, signature = str(versions.newest(Path(folder)).resolve()), messages.DEFAULT_SIGNATURE
+    path = str(versions.newest_first(Path(folder))[0].resolve())
+    signature = messages.DEFAULT_SIGNATURE
     specs = embedded.Version(Path(path)).signatures[signature].structured_input_signature[1]
     if "syntax" in specs:
         raise ValueError("This model needs a parser. For Spark, train one with `syntax=False`.")
@@ -51,7 +52,7 @@ def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any
             labels = np.array([label.decode() or None for label in results["label"]], object)
             return results | {"label": labels}
 
-        # Spark counts the function's arguments.
+        # Spark needs a function with exactly one parameter for each column.
         return (lambda a: classify(a)) if len(names) == 1 else (lambda a, b: classify(a, b))
 
     return predict_batch_udf(load, return_type=StructType.fromDDL(_RESULT), batch_size=batch_size)

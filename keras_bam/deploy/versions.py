@@ -9,15 +9,15 @@ def versions(folder: Path) -> dict[int, Path]:
     return {int(path.name): path for path in folder.iterdir() if path.name.isdecimal()}
 
 
-def newest(folder: Path) -> Path:
-    """Returns the folder of the highest version."""
+def newest_first(folder: Path) -> list[Path]:
+    """Returns the folders of the versions, from the highest number down. There is at least one."""
     found = versions(folder)
     if not found:
         raise ValueError(
             f"{folder} has no numbered version, such as {folder / '1'}. "
             "Name the folder that was given to `keras-bam export`."
         )
-    return found[max(found)]
+    return [found[number] for number in sorted(found, reverse=True)]
 
 
 def publish(draft: Path) -> Path:
@@ -27,5 +27,5 @@ def publish(draft: Path) -> Path:
         try:
             return draft.rename(target)
         except OSError as error:
-            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):  # Another export was first.
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):  # The number was just taken.
                 raise
