@@ -4,11 +4,22 @@ import csv
 
 import openpyxl
 
+import keras_bam
+
 
 def write(path, rows, encoding="utf-8", **dialect):
     with path.open("w", encoding=encoding, newline="") as file:
         csv.writer(file, **dialect).writerows(rows)
     return path
+
+
+def reader(folder):
+    """Returns a function that saves a file's content in `folder`, and reads it."""
+
+    def read(content, name="data.csv", **options):
+        return keras_bam.read(write_tree(folder, {name: content}) / name, **options)
+
+    return read
 
 
 def write_workbook(path, **sheets):

@@ -158,7 +158,7 @@ def test_columns_of_probabilities_teach_as_predict_writes_them(run, saved, model
 
     write(data, [("text", "up", "down"), ("fine", "90%", "0,1"), ("poor", "3", "1")])
     flags = "-o", tmp_path / "s.keras"
-    assert "Name a --teacher" in run("distil", data, *flags, status=1).err
+    assert "Name a model with --teacher" in run("distil", data, *flags, status=1).err
     err = run("distil", data, *flags, "--probability-columns", "up", "down", status=1).err
     assert "a.csv, row 3: the probabilities are ['3', '1']" in err
 

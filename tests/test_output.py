@@ -5,13 +5,19 @@ import datetime
 import json
 import os
 import signal
+import subprocess
+import sys
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import keras_bam
-from keras_bam.data import table
+from keras_bam.core.results import Answers
+from keras_bam.data import answers, table, writing
 from keras_bam.training.classifier import TextClassifier
 from tests.files import write, write_workbook
 from tests.reviews import reviews
@@ -48,8 +54,9 @@ def test_no_text_becomes_a_formula(run, saved, tmp_path):
         run("predict", saved, data, "-o", tmp_path / name)
 
     assert (tmp_path / "out.csv").read_bytes().startswith(codecs.BOM_UTF8)
-    written = keras_bam.read(tmp_path / "out.csv").columns["'=x"]
+    written = pd.read_csv(tmp_path / "out.csv", dtype=str)["'=x"].tolist()
     assert written == ["'=1+1", "'+A1", "'@SUM(1)", "'-2+3", "{=1}", "-1.5"]
+    assert keras_bam.read(tmp_path / "out.csv").columns["=x"] == cells
     column = openpyxl.load_workbook(tmp_path / "out.xlsx").active["B"]
     assert [(cell.value, cell.data_type) for cell in column] == [(c, "s") for c in ["=x", *cells]]
 
@@ -71,7 +78,57 @@ def test_what_crawlers_leave_in_json_survives(run, saved, tmp_path, suffix):
     run("predict", saved, tmp_path / "in.jsonl", "-o", tmp_path / f"out{suffix}")
     columns = keras_bam.read(tmp_path / f"out{suffix}").columns
     assert int(columns["id"][0]) == 2**62 + 1
-    assert columns["user"][1] in ({"tags": [1]}, '{"tags": [1]}')
+    assert columns["user.tags"][1] in ([1], "[1]")
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@settings(max_examples=30, deadline=None)
+@given(texts=st.lists(st.text("a好 ,;\t\"'\n\r=@-1_[", min_size=1), min_size=1, max_size=5))
+def test_any_text_reads_back_as_it_was(tmp_path_factory, suffix, texts):
+    path, classes = tmp_path_factory.mktemp("back") / f"out{suffix}", ["bad", "good"]
+    source = table.Table.from_rows("in", ["text"], [[text] for text in texts])
+    found = Answers(classes, np.full((len(texts), 2), 0.5, np.float32), np.zeros(len(texts), int))
+    batches = (answers.beside(batch, found) for batch in source.batches())
+    writing.write_beside(path, source, answers.fields(classes), batches)
+    back = keras_bam.read(path)
+    assert (back.texts, back.labels) == (texts, [None] * len(texts))
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_model_is_not_scored_against_its_own_answers(run, saved, tmp_path, suffix):
+    output, again = tmp_path / f"out{suffix}", tmp_path / f"again{suffix}"
+    data = write(tmp_path / "in.csv", [["text"], *([text] for text in reviews(8, seed=3)[0])])
+    run("predict", saved, data, "-o", output)
+    run("predict", saved, output, "-o", again)
+    for path in (output, again):
+        assert "--label-column" in run("evaluate", saved, path, status=1).err
+    assert set(keras_bam.read(output, label_column="label").labels) == {"negative", "positive"}
+
+
+@pytest.mark.parametrize("suffix", [".jsonl", ".parquet"])
+def test_inner_objects_stay_inner_objects(run, saved, tmp_path, suffix):
+    review = {"text": PRAISE, "user": {"name": "a"}}
+    (tmp_path / "in.jsonl").write_text(json.dumps({"review": review}), "utf-8")
+    run("predict", saved, tmp_path / "in.jsonl", "-o", tmp_path / f"out{suffix}")
+    run("predict", saved, tmp_path / f"out{suffix}", "-o", tmp_path / "again.jsonl")
+    assert json.loads((tmp_path / "again.jsonl").read_text("utf-8"))["review"] == review
+
+
+@pytest.mark.parametrize("classes", [["差", "good"], [0, 1], [False, True]])
+def test_a_pipe_gets_the_same_lines_for_few_rows_and_for_many(classes):
+    probabilities = np.tile(np.float32([[0.3, 0.7], [1, 1e-9]]), (2_000, 1))
+    many = Answers(classes, probabilities, np.tile([1, -1], 2_000))
+    few, bulk = (bytes(answers.json_lines(a)).splitlines() for a in (many.take([0, 1]), many))
+    assert list(map(json.loads, few)) == list(map(json.loads, bulk[:2]))
+
+
+def test_a_small_csv_is_read_without_the_libraries_of_other_formats(tmp_path):
+    data = write(tmp_path / "in.csv", [["text"], ["fine"]])
+    code = (
+        "import sys, keras_bam, keras_bam.data.answers; keras_bam.read(sys.argv[1]); "
+        "print({'pyarrow', 'xlsxwriter', 'python_calamine', 'chardet'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, data]).strip() == b"set()"
 
 
 def test_parquet_keeps_its_own_types(run, saved, tmp_path):

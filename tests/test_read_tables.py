@@ -1,5 +1,6 @@
 """Tables as people save them give the clean file's rows, or a message that names the cause."""
 
+import bz2
 import csv
 import gzip
 import json
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import keras_bam
-from tests.files import write, write_workbook
+from tests.files import reader, write, write_workbook
 
 ROWS = [
     ("房間很乾淨，服務也很好，下次還會再來", "positive"),
@@ -31,11 +32,7 @@ def pairs(path, **options):
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, name="data.csv", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return keras_bam.read(tmp_path / name, **options)
-
-    return read
+    return reader(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -142,8 +139,37 @@ def test_western_text_and_an_encoding_that_shows_late(read):
 def test_a_damaged_byte_is_never_read_as_another_character(read, text, encoding):
     lines = [b"text", *[text.encode(encoding)] * 5]
     lines[3] = lines[3][:-1]
-    with pytest.raises(ValueError, match=r"data\.csv, line 4: it has bytes that are not"):
+    with pytest.raises(ValueError, match=r"data\.csv: its encoding is not clear.*`encoding=`"):
         read(b"\n".join(lines))
+    with pytest.raises(ValueError, match=r"data\.csv, line 4: it has bytes that are not"):
+        read(b"\n".join(lines), encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("방이 아주 깨끗했어요 직원들이 친절했어요", "euc-kr"),
+        ("Номер был очень чистый и тихий", "cp1251"),
+    ],
+)
+def test_other_languages_are_not_read_as_chinese(read, text, encoding):
+    assert read(f"text\n{text}".encode(encoding)).texts == [text]
+
+
+def test_an_encoding_that_is_not_tried_is_asked_for(read):
+    content = "text\n部屋はとてもきれいで、スタッフも親切でした。".encode("shift_jis")
+    with pytest.raises(ValueError, match=r"its encoding is not clear.*`encoding=`"):
+        read(content)
+    assert read(content, encoding="shift_jis").texts[0].startswith("部屋")
+
+
+def test_a_doubtful_encoding_is_said_to_be_so(read):
+    assert "gb18030, which is not certain" in str(read("text\n很好".encode("gbk")))
+
+
+@pytest.mark.parametrize("level", [1, 9])
+def test_bzip2_opens_at_any_level(read, level):
+    assert read(bz2.compress(b"text\nfine", level), "a.csv.bz2").texts == ["fine"]
 
 
 @pytest.mark.parametrize(
@@ -173,7 +199,8 @@ def test_stars_become_classes(read):
 @pytest.mark.parametrize(
     ("header", "options", "taken"),
     [
-        ("id,when,what,how", {}, "the text from 'what', the label from 'how'"),
+        ("id,when,what,how", {}, "the text from 'what'\n"),
+        ("id,when,what,gold_label", {}, "the text from 'what', the label from 'gold_label'"),
         ("comments,日期,评论内容,情感", {}, "the text from '评论内容', the label from '情感'"),
         ("id,review,text,label", {}, "the text from 'text', the label from 'label'"),
         (
@@ -193,7 +220,7 @@ def test_the_sheet_with_the_reviews_is_taken(tmp_path):
     assert pairs(path) == ROWS
     write_workbook(path, may=[HEADER, *ROWS], june=[HEADER, ROWS[0]])
     assert pairs(path, sheet="June") == ROWS[:1]
-    with pytest.raises(ValueError, match=r"\['may', 'june'\]. Name one with --sheet"):
+    with pytest.raises(ValueError, match=r"\['may', 'june'\]. Name one with `sheet=`"):
         keras_bam.read(path)
 
 
@@ -209,8 +236,8 @@ def test_cleaning_says_what_it_set_aside(read):
 ENTITY = '<?xml version="1.0"?><!DOCTYPE s [<!ENTITY a "aa">]><sentences>&a;</sentences>'
 BAD_FILES = {
     "is empty": ("a.csv", ""),
-    "each of the columns 'review', 'content'.*--text-column": ("a.csv", "review,content\na,b\n"),
-    "'emotion', 'polarity'.*--label-column": ("a.csv", "text,emotion,polarity\na,b,c\n"),
+    "each of the columns 'review', 'content'.*`text_column=`": ("a.csv", "review,content\na,b\n"),
+    "'emotion', 'polarity'.*`label_column=`": ("a.csv", "text,emotion,polarity\na,b,c\n"),
     "line 3: a quote is not closed": ("a.csv", 'text,label\na,1\n"b,0\nc,1\nd,0\n'),
     "row 3: found 1 cells": ("a.csv", "text,label\na,1\nb\nc,0\n"),
     "row 2: the text has 100,001 characters": ("a.csv", "text\n" + "a" * 100_001),
@@ -222,7 +249,7 @@ BAD_FILES = {
     "not well-formed XML.*line 1": ("a.xml", "<sentences><a></sentences>"),
     "damaged Parquet": ("a.parquet", "PAR1 cut short"),
     "cannot be unpacked": ("a.csv.gz", gzip.compress(b"text\nabc")[:-6]),
-    "old or password-protected Excel": ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(100)),
+    "cannot be read as a workbook.*password": ("a.xls", b"\xd0\xcf\x11\xe0" + bytes(100)),
 }
 
 

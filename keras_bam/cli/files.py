@@ -37,8 +37,8 @@ def add_data(parser: argparse.ArgumentParser, labelled: bool, optional: bool = F
         "data",
         nargs="?" if optional else None,
         metavar="DATA",
-        help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, lines of text, a folder of classes, "
-        "an archive of any of those, or - for standard input",
+        help="CSV, TSV, a workbook, JSON, JSON Lines, Parquet, lines of text, a folder of "
+        "classes, an archive of any of those, or - for standard input",
     )
     add = parser.add_argument_group("reading", "Each is found by itself, unless you give it.")
     add.add_argument("--text-column", metavar="NAME", help="a name, or a number from 1")

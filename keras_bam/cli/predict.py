@@ -35,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Writes the results where they were asked for, a batch at a time."""
-    from keras_bam.data import answers, reading, writing
+    from keras_bam.data import answers, reading
 
     if options.output:
         files.check_output(options.output, _SUFFIXES, options.data)
@@ -50,6 +50,8 @@ def run(options: argparse.Namespace) -> None:
         to_terminal = not options.output and sys.stdout.isatty()
         parts = _answer(model, columns, finds, bar=not (options.quiet or to_terminal))
         if options.output:
+            from keras_bam.data import writing
+
             batches = (
                 answers.beside_aspects(*part, model.classes) if finds else answers.beside(*part)
                 for part in parts

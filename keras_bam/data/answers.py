@@ -3,19 +3,25 @@
 import dataclasses
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import compute
 
 from keras_bam.core.results import Answers, Aspect, Label
 from keras_bam.data.names import PROBABILITY_PREFIX
 from keras_bam.data.table import Batch
 
+if TYPE_CHECKING:
+    import pyarrow as pa
 
-def fields(classes: Sequence[Label], aspects: bool = False) -> dict[str, pa.DataType]:
+_FEW_ROWS = 2_000
+"""Up to this many rows are written sooner than Arrow is imported."""
+
+
+def fields(classes: Sequence[Label], aspects: bool = False) -> dict[str, "pa.DataType"]:
     """Returns the names and types of the columns that `beside` or `beside_aspects` adds."""
+    import pyarrow as pa
+
     spans = {"aspect": pa.string(), "start": pa.int64(), "end": pa.int64()} if aspects else {}
     numbers = ["score", *(f"{PROBABILITY_PREFIX}{label}" for label in classes)]
     return spans | {"label": pa.array(classes).type} | dict.fromkeys(numbers, pa.float32())
@@ -28,6 +34,8 @@ def beside(batch: Batch, answers: Answers) -> Batch:
 
 def beside_aspects(batch: Batch, found: list[list[Aspect]], classes: Sequence[Label]) -> Batch:
     """Returns each row once for each of its aspects; or once, with blanks, if it has none."""
+    import pyarrow as pa
+
     rows = np.repeat(np.arange(len(found)), [max(len(own), 1) for own in found]).tolist()
     theirs = [
         [column[row] for row in rows] if isinstance(column, list) else column.take(rows)
@@ -46,6 +54,16 @@ def beside_aspects(batch: Batch, found: list[list[Aspect]], classes: Sequence[La
 
 def json_lines(answers: Answers) -> bytes:
     """Returns a line for each text, with its `label`, `score` and `probabilities`."""
+    if len(answers.numbers) <= _FEW_ROWS:
+        results = (
+            {"label": each.label, "score": each.score, "probabilities": each.probabilities}
+            for each in answers.each()
+        )
+        return "".join(_json(result) + "\n" for result in results).encode()
+
+    import pyarrow as pa
+    from pyarrow import compute
+
     labels = pa.array([*map(_json, answers.classes), "null"])
     numbers = (column.cast(pa.float64()).cast(pa.string()) for column in _columns(answers)[1:])
     parts = ['{"label": ', labels.take(answers.numbers % len(labels)), ', "score": ', next(numbers)]
@@ -62,7 +80,9 @@ def aspect_json_lines(found: list[list[Aspect]]) -> bytes:
     return "".join(lines).encode(errors="backslashreplace")
 
 
-def _columns(answers: Answers) -> list[pa.Array]:
+def _columns(answers: Answers) -> list["pa.Array"]:
+    import pyarrow as pa
+
     labels = pa.array(answers.classes).take(pa.array(answers.numbers, mask=answers.numbers < 0))
     return [labels, *map(pa.array, [answers.scores, *answers.probabilities.T])]
 

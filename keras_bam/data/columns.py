@@ -1,20 +1,34 @@
 """Finds which of a table's columns holds the texts, and which the labels."""
 
 import dataclasses
+import functools
+import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 from keras_bam.core.aspects import find_aspect
 from keras_bam.core.limits import MAX_CLASSES, MAX_TEXT_LENGTH
 from keras_bam.core.terminal import printable
 from keras_bam.data import names
-from keras_bam.data.labels import is_number, label_key
-from keras_bam.data.table import Batch, Table
+from keras_bam.data.labels import is_number, is_stars, label_key, unlisted
+from keras_bam.data.own_answers import answer_columns
+from keras_bam.data.table import Batch, Table, as_strings
 
 _SAMPLE = 2_000
 _LONGEST_LABEL = 30
-_NOT_PROSE = re.compile(r"[\d\W]*|[!-~]*[\d@/_][!-~]*|[\d\W]+[年月日时分秒\d\W]+|\d[\d\W]+[AP]M")
+_ONE_HOT = {"0": False, "1": True, "false": False, "true": True}
+_DATE_WORD = (
+    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
+    r"(?:[a-z]*(?:day|ary|ber)|ch|il|e|y|ust|t)?|utc|gmt|[pmce][sd]t|[ap]m|st|nd|rd|th|[年月日时分秒]"
+)
+_NOT_PROSE = re.compile(
+    rf"[\d\W]*|[!-~]*[\d@/_][!-~]*|(?=.*\d)(?:[\d\W]|{_DATE_WORD})++", re.IGNORECASE
+)
+
+_STRUCTURE = re.compile(r"""\[\s*[\[{(]|\{\s*["']""")
+
+_Samples = Mapping[int, list[str]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -25,62 +39,101 @@ class Columns:
         table: The table.
         places: The place of `"text"`; and of those that there are of `"label"`, `"aspect"`
             (with its `"start"` and `"end"`) and `"parent"`.
+        one_hot: The columns that are each named for a class, where they give the labels.
+        hints: Which columns were not taken, though the user may mean them.
     """
 
     table: Table
     places: dict[str, int]
+    one_hot: Sequence[int] = ()
+    hints: Sequence[str] = ()
 
     @classmethod
     def find(cls, table: Table, named: Mapping[str, str], labelled: bool = True) -> Self:
-        """Finds each role by the name given for it, by its usual names, or by elimination.
+        """Finds each role by the name given for it, by its usual names, or by its cells.
 
         Args:
             table: An open table.
             named: For some roles, a column's name or its number from 1.
             labelled: Whether to look for labels.
         """
-        first = next(table.batches(), Batch([], [[] for _ in table.header]))
-        step = len(first.numbers) // _SAMPLE + 1
-        samples = [
-            [cell for cell in first.texts(place)[::step] if cell.strip()]
-            for place in range(len(table.header))
-        ]
-        places = {
-            role: find_column(table.name, table.header, role, name) for role, name in named.items()
-        }
+        header, samples = table.header, _samples(table)
+        places = {role: find_column(table.name, header, role, name) for role, name in named.items()}
+        answers = answer_columns(header, samples)
+        if answers & set(places.values()):  # The user has asked for them.
+            answers -= {p for p in answers if header[p].endswith(("aspect", "start", "end"))}
+
+        def free() -> _Samples:
+            taken = {*places.values(), *answers}
+            return {place: cells for place, cells in enumerate(samples) if place not in taken}
+
         for role in ("aspect", "parent", "text", "label", "start", "end"):
             is_wanted = {"label": labelled, "start": "aspect" in places, "end": "start" in places}
             if role in places or not is_wanted.get(role, True):
                 continue
-            free = {p: cells for p, cells in enumerate(samples) if p not in places.values()}
-            found = _candidates(role, table.header, free)
+            found = _candidates(role, header, free())
             if len(found) == 1:
                 places[role] = found[0]
             elif role == "text" or (found and role in ("label", "aspect")):
                 raise ValueError(
                     f"{table.name}: {'each' if found else 'none'} of the columns "
-                    f"{_listed(table.header, found or range(len(samples)))} could be the {role}. "
-                    f"Name the one to use with --{role}-column."
+                    f"{_listed(header, found or range(len(samples)))} could be the {role}. "
+                    f"Name the one to use with `{role}_column=`."
                 )
-        return cls(table, places)
+
+        hints, one_hot = [], []
+        if unused := sorted(answers - set(places.values())):
+            hints.append(f"Not taking a model's answers: {_listed(header, unused)}")
+        if labelled and "label" not in places:
+            one_hot = _one_hot(header, free())
+            few = [place for place, cells in free().items() if looks_like_labels(cells)]
+            few = [place for place in few if len(set(samples[place])) > 1]
+            if few and not one_hot:
+                listed = _listed(header, few)
+                hints.append(f"Taking no label. To take one of {listed}, give `label_column=`")
+        return cls(table, places, one_hot, hints)
 
     @property
     def notes(self) -> list[str]:
         """How the table is read, and which columns were taken."""
         roles = [role for role in ("text", "aspect", "parent", "label") if role in self.places]
-        taken = (
-            f"the {role} from {_listed(self.table.header, [self.places[role]])}" for role in roles
-        )
-        return [*map(printable, self.table.notes), f"Taking {', '.join(taken)}"]
+        sources: dict[str, Sequence[int]] = {role: [self.places[role]] for role in roles}
+        if self.one_hot:
+            sources["label"] = self.one_hot
+        taken = (f"the {role} from {_listed(self.table.header, p)}" for role, p in sources.items())
+        return [*map(printable, self.table.notes), f"Taking {', '.join(taken)}", *self.hints]
+
+    def labels(self, batch: Batch) -> list[str]:
+        """Returns each row's label, or a blank. Several in a row are written as a list."""
+        if self.one_hot:
+            classes = [self.table.header[place].strip() for place in self.one_hot]
+            marks = zip(*map(batch.texts, self.one_hot), strict=True)
+            own = (list(itertools.compress(classes, map(_is_marked, row))) for row in marks)
+            return [str(labels) if len(labels) > 1 else "".join(labels) for labels in own]
+        if "label" not in self.places:
+            return [""] * len(batch.numbers)
+        cells = batch.texts(self.places["label"])
+        labels = {cell: unlisted(cell) for cell in set(cells)}
+        if any(map(_STRUCTURE.match, labels.values())):
+            self._refuse_structure(batch, "label", _STRUCTURE.match)
+        return list(map(labels.__getitem__, cells))
+
+    def _refuse_structure(self, batch: Batch, role: str, is_wrong: Callable[[str], Any]) -> None:
+        for number, cell in zip(batch.numbers, batch.texts(self.places[role]), strict=True):
+            if is_wrong(cell):
+                raise ValueError(
+                    f"{self.table.name}, row {number:,}: the {role} is a list or an object, "
+                    f"{cell!r:.60}. Name a column of plain values with `{role}_column=`."
+                )
 
     def inputs(self, batch: Batch) -> dict[str, list[Any]]:
         """Returns what a model reads of `batch`. An aspect is a term, or a `(start, end)`."""
-        inputs: dict[str, list[Any]] = {
-            role: batch.texts(self.places[role])
-            for role in ("text", "aspect", "parent")
-            if role in self.places
-        }
-        for role, texts in inputs.items():
+        inputs: dict[str, list[Any]] = {}
+        for role in filter(self.places.__contains__, ("text", "aspect", "parent")):
+            values = batch.values(self.places[role])
+            texts = inputs[role] = as_strings(values)
+            if texts is not values and not {list, dict}.isdisjoint(map(type, values)):
+                self._refuse_structure(batch, role, lambda cell: cell.startswith(("[", "{")))
             if max(map(len, texts)) > MAX_TEXT_LENGTH:
                 number, text = max(zip(batch.numbers, texts, strict=True), key=lambda r: len(r[1]))
                 raise ValueError(
@@ -110,7 +163,7 @@ def require_roles(roles: Sequence[str], inputs: Mapping[str, list[Any]], source:
     if missing := [role for role in roles if role not in inputs]:
         raise ValueError(
             f"{source} has no {missing[0]} column, which this model reads. "
-            f"Name it with --{missing[0]}-column."
+            f"Name it with `{missing[0]}_column=`."
         )
 
 
@@ -122,25 +175,82 @@ def looks_like_labels(cells: Sequence[str]) -> bool:
     return 2 * len(keys) <= len(cells) or keys <= names.CLASSES | {"-1", "0", "1"}
 
 
-def _candidates(role: str, header: Sequence[str], free: Mapping[int, list[str]]) -> list[int]:
-    for tier in names.COLUMNS[role]:
-        if found := [place for place in free if names.plain(header[place]) in tier]:
-            if role in ("text", "parent"):  # Crawlers also call a count or an id "comments".
-                prose = [place for place in found if _is_prose(free[place]) or not free[place]]
-                found = prose or [p for p in found if names.plain(header[p]) == "text"]
-            if found:
-                return found
+def are_class_names(cells: Sequence[str]) -> bool:
+    """Says whether most of the distinct `cells` are usual names of classes, or stars."""
+    keys = {label_key(cell) for cell in set(cells)}
+    return 2 * sum(names.is_class(key) or is_stars(key) for key in keys) > len(keys)
+
+
+def _samples(table: Table) -> list[list[str]]:
+    """Returns some cells of each column, none blank. Of a list, they are its items."""
+    first = next(table.batches(), Batch([], [[] for _ in table.header]))
+    step = len(first.numbers) // _SAMPLE + 1
+    samples = []
+    for place in range(len(table.header)):
+        values = first.values(place)[::step]
+        # An underscore stands for a list or an object, as it is neither prose nor a class.
+        cells = as_strings(["_" if isinstance(value, list | dict) else value for value in values])
+        samples.append([cell for cell in cells if cell.strip()])
+    return samples
+
+
+def _candidates(role: str, header: Sequence[str], free: _Samples) -> list[int]:
+    tiers = {p: tier for p in free if (tier := names.tier_of(header[p], role)) is not None}
+    for tier in sorted(set(tiers.values())):
+        found = [place for place in tiers if tiers[place] == tier]
+        if role == "parent" or (role == "text" and tier > 0):
+            # Crawlers also call a count "comments", and shops call a class "评价".
+            found = [p for p in found if not free[p] or _is_prose(free[p])]
+            found = [p for p in found if not are_class_names(free[p])]
+        if found:
+            return found
     if role == "text":
-        prose = [place for place, cells in free.items() if _is_prose(cells)]
-        prose = [place for place in prose if names.role_of(header[place]) != "label"]
-        varied = [place for place in prose if not looks_like_labels(free[place])]
-        named = [place for place in free if names.role_of(header[place]) == "text"]
-        return list(free) if len(header) == 1 else varied or named or prose
-    if role == "label":
-        few = [place for place, cells in free.items() if looks_like_labels(cells)]
-        # A file that is sorted by label may show only one in its first rows.
-        return [place for place in few if len(set(free[place])) > 1] or few
-    return []
+        return list(free) if len(header) == 1 else _texts_by_cells(header, free)
+    return _labels_by_cells(header, free) if role == "label" else []
+
+
+def _texts_by_cells(header: Sequence[str], free: _Samples) -> list[int]:
+    prose = [place for place, cells in free.items() if _is_prose(cells)]
+    prose = [place for place in prose if names.role_of(header[place]) != "label"]
+    varied = [place for place in prose if not looks_like_labels(free[place])]
+    if varied and all(names.is_reply(header[place]) for place in varied):
+        # The reviews may be the same few words, beside replies that all differ.
+        return [place for place in prose if place in varied or not are_class_names(free[place])]
+    named = [place for place in free if names.role_of(header[place]) == "text"]
+    return varied or named or prose
+
+
+def _labels_by_cells(header: Sequence[str], free: _Samples) -> list[int]:
+    """A few short values are not enough: they may as well be shops or countries."""
+    found = []
+    for place, cells in free.items():
+        name = header[place]
+        if not cells or names.is_prediction(name):
+            continue
+        has_numbers = names.is_unnamed(name) and 10 * sum(map(is_number, cells)) > 7 * len(cells)
+        is_hinted = has_numbers or names.mentions_labels(name)
+        if are_class_names(cells) or (is_hinted and looks_like_labels(cells)):
+            found.append(place)
+    # A file that is sorted by label may show only one in its first rows.
+    return [place for place in found if len(set(free[place])) > 1] or found
+
+
+def _one_hot(header: Sequence[str], free: _Samples) -> list[int]:
+    """Returns the columns of 0 and 1, if they are named for classes."""
+    binary = [p for p, cells in free.items() if {*map(label_key, set(cells))} <= _ONE_HOT.keys()]
+    known = [place for place in binary if names.is_class(header[place])]
+    if len(known) < 2:
+        return []
+    # A column between two classes is one too. One beside them may be a flag such as "verified".
+    between = [place for place in binary if known[0] <= place <= known[-1]]
+    rows = max(len(free[place]) for place in between)
+    marks = sum(sum(map(_is_marked, free[place])) for place in between)
+    return between if marks >= rows or len(between) == len(binary) else []
+
+
+@functools.lru_cache
+def _is_marked(cell: str) -> bool:
+    return _ONE_HOT.get(label_key(cell), bool(cell.strip()))
 
 
 def _is_prose(cells: Sequence[str]) -> bool:
@@ -157,14 +267,14 @@ def find_column(source: str, header: Sequence[str], role: str, name: str) -> int
     if name.isdecimal() and 1 <= int(name) <= len(header):
         return int(name) - 1
     raise ValueError(
-        f"{source} has {len(found) or 'no'} columns named {name!r}. Give --{role}-column "
+        f"{source} has {len(found) or 'no'} columns named {name!r}. Give `{role}_column=` "
         f"the name or the number of one of {_listed(header, range(len(header)))}."
     )
 
 
 def _listed(header: Sequence[str], places: Sequence[int]) -> str:
     titles = [f"{header[place][:40]!r}" for place in places[:30]]
-    return ", ".join(titles) + " …" * (len(places) > 30)
+    return ", ".join(titles) + (" …" if len(places) > 30 else "")
 
 
 def _span(text: str, term: str, start: str, end: str) -> tuple[int, int] | str:

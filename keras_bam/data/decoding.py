@@ -2,24 +2,22 @@
 
 import codecs
 import dataclasses
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-import chardet
-
 from keras_bam.core.limits import MAX_ROW_LENGTH, MAX_WHOLE_FILE
 
-_MULTIBYTE = ("utf-8", "gb18030", "big5hkscs")
-_ENCODINGS = (*_MULTIBYTE, "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# With every encoding allowed, chardet takes short Western files for rare code pages.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
+    *("gb18030", "big5hkscs", "cp949", "cp1251", "cp1252"),
+)
+# chardet's confidence grows with the amount of text. One short review scores from 0.02,
+# and bytes that fit no language score under 0.01.
+_LEAST_CONFIDENCE = 0.01
+_GOOD_CONFIDENCE = 0.2
 _BLOCK = 2**16
-# One bad byte rules a file's true encoding out, and chardet then names one that takes
-# almost any bytes. These are the runs that such a wrong answer would turn into gibberish.
-_GIBBERISH = {
-    "cp1252": re.compile(rb"[\xa4-\xfe][\x80-\xfe]{2,}|[\xc2\xc3][\x80-\xbf]"),
-    "gb18030": re.compile(rb"(?:[\xe3-\xe9\xef][\x80-\xbf]{2}){3,}"),
-}
 
 
 class DamagedTextError(ValueError):
@@ -36,6 +34,7 @@ class TextFile:
         encoding: Its encoding.
         newline: What ends its lines. U+0085 and its like are characters of a text.
         line_count: How many lines it has.
+        notes: What the user should know of its encoding.
     """
 
     name: str
@@ -43,6 +42,7 @@ class TextFile:
     encoding: str
     newline: str
     line_count: int
+    notes: list[str]
 
     def lines(self) -> Iterator[str]:
         """Yields each line with its line end, and refuses one that is too long."""
@@ -86,7 +86,13 @@ class TextFile:
 
 def check_text(name: str, path: Path, encoding: str | None = None) -> TextFile:
     """Finds a file's encoding, unless it is given, and checks every byte against it."""
-    encoding = encoding or find_encoding(_sample(path))
+    encoding, confidence = (encoding, 1.0) if encoding else detect_encoding(_sample(path))
+    if confidence < _LEAST_CONFIDENCE:
+        raise DamagedTextError(
+            f"{name}: its encoding is not clear, or it has damaged bytes. Name the encoding "
+            "with `encoding=`, such as utf-8, gb18030, big5 or cp1252. "
+            "If a line is damaged, the error will then give its number."
+        )
     try:
         "".encode(encoding)
     except LookupError:
@@ -106,21 +112,27 @@ def check_text(name: str, path: Path, encoding: str | None = None) -> TextFile:
                 line_feeds += error.object[: error.start].decode(encoding, "ignore").count("\n")
             raise DamagedTextError(
                 f"{name}, line {line_feeds + 1:,}: it has bytes that are not {encoding} text. "
-                "Mend or remove that line, or name the file's encoding with --encoding."
+                "Correct or remove that line, or name the file's encoding with `encoding=`."
             ) from None
-    if returns > 2 * line_feeds:  # Twice as many is CR CR LF, from a file converted twice.
-        return TextFile(name, path, encoding, "\r", returns)
-    return TextFile(name, path, encoding, "\n", line_feeds)
+    notes = [] if encoding.startswith("utf-8") else [f"Read as {encoding}"]
+    if confidence < _GOOD_CONFIDENCE:
+        notes = [f"Read as {encoding}, which is not certain. If it is wrong, give `encoding=`"]
+    # A file that was converted twice ends its lines in CR CR LF, and is still cut at LF.
+    if returns > 2 * line_feeds:
+        return TextFile(name, path, encoding, "\r", returns, notes)
+    return TextFile(name, path, encoding, "\n", line_feeds, notes)
 
 
-def find_encoding(sample: bytes) -> str:
-    """Returns the encoding of `sample`; if it is damaged, the one that it fails least in."""
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
-    gibberish = _GIBBERISH[found].findall(sample) if found in _GIBBERISH else []
-    if 3 * sum(map(len, gibberish)) > len(sample.translate(None, bytes(range(128)))):
-        faults = {name: sample.decode(name, "replace").count("\ufffd") for name in _MULTIBYTE}
-        return min(filter(faults.get, faults), key=faults.__getitem__, default="utf-8")
-    return found or "utf-8"
+def detect_encoding(sample: bytes) -> tuple[str, float]:
+    """Returns the likeliest encoding of `sample`, and chardet's confidence in it."""
+    if not sample:
+        return "utf-8", 1.0
+    import chardet
+
+    found = chardet.detect(
+        sample, include_encodings=_ENCODINGS, compat_names=False, no_match_encoding=None
+    )
+    return found["encoding"] or "utf-8", found["confidence"]
 
 
 def _sample(path: Path) -> bytes:

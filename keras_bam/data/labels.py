@@ -1,5 +1,7 @@
 """Labels as files spell them: one class in several spellings, and stars for classes."""
 
+import ast
+import contextlib
 import re
 import unicodedata
 from collections import Counter
@@ -11,6 +13,7 @@ STARS = "1-2=negative,3=neutral,4-5=positive"
 
 _NUMBER = r"[+-]?\d{1,20}(?:[.,]\d{1,20})?(?:e[+-]\d\d?)?"
 _RATING = re.compile(rf"({_NUMBER}) ?(?:stars?|星|颗星|分|/ ?\d+|out of \d+.*)?|(★+)☆*")
+_STARS = re.compile(rf"{_NUMBER} ?(stars?|星|颗星).*|★+☆*")
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
 
 
@@ -19,16 +22,41 @@ def is_number(text: str) -> bool:
     return bool(re.fullmatch(_NUMBER, text.strip()))
 
 
+def is_stars(text: str) -> bool:
+    """Says whether `text` is like `4 stars`, `4星` or `★★★★`."""
+    return bool(_STARS.fullmatch(label_key(text)))
+
+
+def unlisted(cell: str) -> str:
+    """Returns the label in a list of one, or a blank for none. Other cells stay as they are.
+
+    >>> unlisted('["joy"]'), unlisted("[]"), unlisted("['joy', 'fear']")
+    ('joy', '', "['joy', 'fear']")
+    """
+    if cell.startswith("[") and cell.endswith("]"):
+        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            items = ast.literal_eval(cell)
+            if len(set(items)) <= 1 and all(isinstance(item, str | int | float) for item in items):
+                return "".join(map(str, items[:1]))
+    return cell
+
+
 def label_key(label: Any) -> str:
     """Returns what all spellings of one class have in common.
 
-    >>> label_key("Positive "), label_key("1.0"), label_key("+1")
-    ('positive', '1', '1')
+    >>> label_key("Positive "), label_key("1.0"), label_key("+1"), label_key("1.10")
+    ('positive', '1', '1', '1.10')
     """
     key = " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
     key = key.replace("\N{MINUS SIGN}", "-")
     key = key.rstrip(".。") or key
-    return f"{Decimal(key.replace(',', '.')).normalize() + 0:f}" if is_number(key) else key
+    if not is_number(key):
+        return key
+    number = Decimal(key.replace(",", "."))
+    # 1.1 and 1.10 may be two sections of a list, so a fraction keeps its zeros.
+    if "e" in key or number == number.to_integral_value():
+        number = number.normalize()
+    return f"{number + 0:f}"
 
 
 def spellings(labels: Iterable[str]) -> dict[str, str | None]:
@@ -57,7 +85,9 @@ class LabelMap:
             written = unicodedata.normalize("NFKC", STARS if rules == "stars" else rules)
             pairs = [rule.split("=") for rule in written.split(",")]
             if any(len(pair) != 2 for pair in pairs):
-                raise ValueError(f"A label map is 'stars', or is like {STARS!r}; not {rules!r}.")
+                raise ValueError(
+                    f"`label_map=` takes 'stars', or rules like {STARS!r}; not {rules!r}."
+                )
             rules = {old: new.strip() for old, new in pairs}
         self._names = {label_key(old): None if new == "" else new for old, new in rules.items()}
 

@@ -25,14 +25,15 @@ def read_probabilities(rows: Rows, names: Sequence[str] | None) -> dict[Label, n
     """Returns the columns with these names, or else those that `predict` writes, by class."""
 
     def class_of(name: str) -> str:
-        has_prefix = name.strip().lower().startswith(PROBABILITY_PREFIX)
-        return name.strip()[len(PROBABILITY_PREFIX) * has_prefix :]
+        name = name.strip()
+        is_prefixed = name.lower().startswith(PROBABILITY_PREFIX)
+        return name[len(PROBABILITY_PREFIX) :] if is_prefixed else name
 
     names = names or [name for name in rows.columns if class_of(name) != name.strip()]
     if len(set(map(class_of, names))) < max(len(names), 2):
         raise ValueError(
-            "Name a --teacher; or a column for each of at least two classes, "
-            "with --probability-columns."
+            "Name a model with `teacher=`; or a column for each of at least two classes, "
+            "with `probability_columns=`."
         )
     cells = [as_strings(rows.column(name, "probability")) for name in names]
     table = np.array([list(map(_number, column)) for column in cells], np.float32).T

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from keras_bam.data import formats
+from keras_bam.data import formats, label_checks, names
 from keras_bam.data.columns import Columns
 from keras_bam.data.labels import LabelMap, spellings
 from keras_bam.data.options import ReadOptions
@@ -18,7 +18,7 @@ from keras_bam.data.table import unique_names
 def read(path: str | os.PathLike[str], labelled: bool = True, **options: Any) -> Rows:
     """Reads a file, a folder or an archive; or standard input, for `"-"`.
 
-    Every row is kept, in order. `read(path).clean()` gives those that are fit to train on.
+    Every row of data is kept, in order. `read(path).clean()` gives those that are fit to train on.
 
     Args:
         path: Where the data is.
@@ -32,7 +32,14 @@ def read(path: str | os.PathLike[str], labelled: bool = True, **options: Any) ->
     label_map = LabelMap(settings.label_map) if settings.label_map else None
     with open_columns(path, settings, labelled) as columns:
         rows = _gather(columns)
-    return rows if label_map is None else _rename_labels(rows, label_map)
+    if label_map:
+        return _rename_labels(_with_one_spelling(rows), label_map)
+    place = columns.places.get("label")
+    name = "" if place is None else columns.table.header[place]
+    label_checks.check_single_labels(rows, are_ratings=names.is_rating(name))
+    rows = _with_one_spelling(rows)
+    label_checks.check_edges(rows)
+    return rows
 
 
 @contextlib.contextmanager
@@ -54,7 +61,7 @@ def _gather(columns: Columns) -> Rows:
     labels: list[str] = []
     for batch in table.batches():
         numbers += batch.numbers
-        labels += [""] * len(batch.numbers) if place is None else batch.texts(place)
+        labels += columns.labels(batch)
         for role, values in columns.inputs(batch).items():
             inputs.setdefault(role, []).extend(values)
         for index, column in enumerate(cells.values()):
@@ -67,22 +74,27 @@ def _gather(columns: Columns) -> Rows:
         header = table.header[columns.places["text"]], table.header[place]
         pairs = zip(rows.texts, labels, strict=True)
         rows = rows.keep((pair != header for pair in pairs), "repeats of the header")
+        rows = label_checks.without_headings_and_totals(rows)
     for unused in table.unused_labels:
         rows = rows.unlabel([label == unused for label in rows.labels], f"labelled {unused}")
-    names = spellings(rows.labels)
-    return dataclasses.replace(rows, labels=[names[label] for label in rows.labels])
+    return rows
+
+
+def _with_one_spelling(rows: Rows) -> Rows:
+    spelt = spellings(rows.labels)
+    return dataclasses.replace(rows, labels=[spelt[label] for label in rows.labels])
 
 
 def _rename_labels(rows: Rows, new: LabelMap) -> Rows:
     """Returns `rows` with each label replaced by its entry in `new`."""
-    names: dict[str | None, Any] = {None: None}
+    renamed: dict[str | None, Any] = {None: None}
     for number, label in zip(rows.numbers, rows.labels, strict=True):
         try:
-            if label not in names:
-                names[label] = new[label]
+            if label not in renamed:
+                renamed[label] = new[label]
         except KeyError:
             raise ValueError(
                 f"{rows.source}, row {number:,}: the label {label!r:.60} is not in the label map. "
-                "Give it a class there, or a blank to set such rows aside."
+                "Give it a class in `label_map=`, or a blank to set such rows aside."
             ) from None
-    return dataclasses.replace(rows, labels=[names[label] for label in rows.labels])
+    return dataclasses.replace(rows, labels=[renamed[label] for label in rows.labels])

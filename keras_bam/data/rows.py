@@ -65,8 +65,9 @@ class Rows:
         shown = [f"{label} {count:,}" for label, count in classes[:_CLASSES_SHOWN]]
         lines = [f"{self.source}: {len(self):,} rows", *self.notes]
         if classes:
-            more = f", and {len(classes) - len(shown):,} more" * (len(classes) > len(shown))
-            lines.append(f"Classes: {', '.join(shown)}{more}")
+            if len(classes) > len(shown):
+                shown.append(f"and {len(classes) - len(shown):,} more")
+            lines.append(f"Classes: {', '.join(shown)}")
         if self.set_aside:
             reasons = (f"{count:,} {reason}" for reason, count in self.set_aside.items())
             lines.append(f"Set aside: {', '.join(reasons)}")
@@ -128,7 +129,7 @@ class Rows:
         if not rows:
             raise ValueError(
                 f"{self.source} has no row with both a text and a label. Name the labels' column "
-                "with --label-column, or give a folder that has a file or a folder for each class."
+                "with `label_column=`, or give a folder that has a file or a folder for each class."
             )
         return rows
 
@@ -165,7 +166,7 @@ class Rows:
             if label is not None and own[label] is None:
                 raise ValueError(
                     f"{self.source}, row {number:,}: the label {label!r:.60} is not among the "
-                    f"model's classes, {list(classes)}. Correct it, or use --label-map."
+                    f"model's classes, {list(classes)}. Correct it, or use `label_map=`."
                 )
         return dataclasses.replace(self, labels=list(map(own.get, self.labels)))
 

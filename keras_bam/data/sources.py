@@ -18,14 +18,16 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from keras_bam.core.limits import MAX_FILES, max_unpacked
-from keras_bam.data.decoding import find_encoding
+from keras_bam.data.decoding import detect_encoding
 
 _COMPRESSIONS: dict[bytes, Callable[[Path], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"\xfd7zXZ": lzma.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
 }
 _ZIP = b"PK\x03\x04"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+_WORKBOOK_PARTS = ({"xl/workbook.xml"}, {"xl/workbook.bin"}, {"mimetype", "content.xml"})
 _UTF8_NAME_FLAG = 0x800
 # zipfile raises RuntimeError for a password, and for a method that it lacks.
 _DAMAGE = (
@@ -82,11 +84,13 @@ def plain_files(path: str | os.PathLike[str]) -> Iterator[list[File]]:
 
 
 def is_workbook(file: File) -> bool:
-    """Says whether `file` is an Excel workbook, which is a zip file too."""
+    """Says whether `file` is an .xls, or one of the zip files .xlsx, .xlsb and .ods."""
+    if file.starts_with(_OLD_OFFICE):
+        return True
     if not (file.starts_with(_ZIP) and zipfile.is_zipfile(file.path)):
         return False
     with zipfile.ZipFile(file.path) as archive:
-        return "xl/workbook.xml" in archive.namelist()
+        return any(parts <= set(archive.namelist()) for parts in _WORKBOOK_PARTS)
 
 
 class _Scratch:
@@ -129,12 +133,12 @@ class _Scratch:
         with zipfile.ZipFile(file.path) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
         _check_count(file.name, len(members))
-        self._check_size(sum(member.file_size for member in members))
+        check_unpacked_size(file)
         if is_workbook(file):
             return [file]
         # Windows writes names such as 好评 in its own encoding, and does not say which.
         unmarked = [m.filename for m in members if not m.flag_bits & _UTF8_NAME_FLAG]
-        encoding = find_encoding("\n".join(unmarked).encode("cp437"))
+        encoding, _ = detect_encoding("\n".join(unmarked).encode("cp437"))
         with zipfile.ZipFile(file.path, metadata_encoding=encoding) as archive:
             return [
                 self._member(member.filename, archive.open(member))
@@ -158,10 +162,22 @@ class _Scratch:
 
     def _check_size(self, size: int) -> None:
         if size > self._limit:
-            raise ValueError(
-                f"{self._name} unpacks to over {self._limit >> 20:,} MB, the limit for a file of "
-                "its size. If you trust it, unpack it yourself."
-            )
+            raise _too_large(self._name, self._limit)
+
+
+def check_unpacked_size(file: File) -> None:
+    """Refuses a zip file, such as a workbook, whose members are too large together."""
+    limit = max_unpacked(file.path.stat().st_size)
+    with zipfile.ZipFile(file.path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > limit:
+            raise _too_large(file.name, limit)
+
+
+def _too_large(name: str, limit: int) -> ValueError:
+    return ValueError(
+        f"{name} unpacks to over {limit >> 20:,} MB, the limit for a file of its size. "
+        "If you trust it, unpack it yourself."
+    )
 
 
 def _walk(folder: Path) -> Iterator[File]:

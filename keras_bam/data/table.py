@@ -53,6 +53,7 @@ class Table:
         notes: What the user should know of how it is read.
         unused_labels: Labels that the format's own convention leaves out of training and tests.
         bare_texts: Texts that the file says have no aspect, and so no row.
+        is_nested: Whether names such as `user.name` are fields of the file's inner objects.
     """
 
     name: str
@@ -62,6 +63,7 @@ class Table:
     notes: Sequence[str] = ()
     unused_labels: Sequence[str] = ()
     bare_texts: Sequence[str] = ()
+    is_nested: bool = False
 
     def __post_init__(self) -> None:
         if len(self.header) > MAX_COLUMNS:

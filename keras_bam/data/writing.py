@@ -7,18 +7,18 @@ import datetime
 import json
 import math
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import xlsxwriter
-from pyarrow import compute, csv, parquet
+from pyarrow import compute
 
 from keras_bam.core.atomic import replacing
+from keras_bam.data.names import PREDICTED_PREFIX
+from keras_bam.data.own_answers import FORMULA
 from keras_bam.data.table import Batch, Table, as_strings, unique_names
 
-_FORMULA = r"^[=+\-@\t\r＝＋－＠]"
 _NUMBER = r"^[+-]?\d*[.,]?\d+([eE][+-]?\d+)?%?$|^[+-]$"
 _EXCEL_ROWS, _EXCEL_CHARACTERS, _EXCEL_DIGITS = 2**20, 32_767, 15
 _PLAIN_TYPES = {
@@ -39,10 +39,11 @@ def write_beside(
     header = unique_names(table.header)
     for name in added:
         while name.casefold() in (taken.strip().casefold() for taken in header):
-            name = f"predicted_{name}"
+            name = PREDICTED_PREFIX + name
         header.append(name)
 
     output = dataclasses.replace(table, header=header, batches=lambda: batches)
+    paths = _paths(header, len(table.header) if table.is_nested else 0)
     with replacing(path) as draft:
         match path.suffix.lower():
             case ".csv":
@@ -51,11 +52,35 @@ def write_beside(
             case ".tsv":
                 _write_delimited(draft, output, "\t", b"")
             case ".jsonl":
-                _write_json_lines(draft, output)
+                _write_json_lines(draft, output, paths)
             case ".xlsx":
                 _write_workbook(draft, output)
             case _:
-                _write_parquet(draft, output, [*_types(table), *added.values()])
+                _write_parquet(draft, output, paths, [*_types(table), *added.values()])
+
+
+def _paths(header: Sequence[str], nested: int) -> list[list[str]]:
+    """Returns the keys that lead to each column, of which the first `nested` were flattened."""
+    paths = [name.split(".") for name in header[:nested]]
+    # A key that has plain values in some rows cannot hold an object too.
+    taken = set(header)
+    for path in paths:
+        if any(".".join(path[:end]) in taken for end in range(1, len(path))):
+            path[:] = [".".join(path)]
+    return paths + [[name] for name in header[nested:]]
+
+
+def _nest(
+    paths: Sequence[Sequence[str]], cells: Sequence[Any], join: Callable[[dict[str, Any]], Any]
+) -> dict[str, Any]:
+    """Puts each cell at its path. `join` makes an inner object of its fields."""
+    fields: dict[str, list[Any]] = {}
+    for (key, *rest), cell in zip(paths, cells, strict=True):
+        fields.setdefault(key, []).append((rest, cell))
+    return {
+        key: join(_nest([p for p, _ in own], [c for _, c in own], join)) if own[0][0] else own[0][1]
+        for key, own in fields.items()
+    }
 
 
 def _strings(column: Any) -> pa.Array:
@@ -74,7 +99,7 @@ def _inert(column: Any) -> pa.Array:
     if isinstance(column, pa.FloatingPointArray | pa.IntegerArray):
         return column
     texts = column if isinstance(column, pa.StringArray) else _strings(column)
-    risky = compute.match_substring_regex(texts, _FORMULA)
+    risky = compute.match_substring_regex(texts, f"^{FORMULA}")
     if not compute.any(risky).as_py():
         return texts
     risky = compute.and_not(risky, compute.match_substring_regex(texts, _NUMBER))
@@ -82,6 +107,8 @@ def _inert(column: Any) -> pa.Array:
 
 
 def _write_delimited(path: Path, table: Table, delimiter: str, start: bytes) -> None:
+    from pyarrow import csv
+
     options = csv.WriteOptions(include_header=False, delimiter=delimiter, batch_size=2**13)
 
     def write(columns: list[Any]) -> None:
@@ -100,15 +127,21 @@ def _rows(table: Table) -> Iterator[tuple[int, tuple[Any, ...]]]:
         yield from zip(batch.numbers, zip(*columns, strict=True), strict=True)
 
 
-def _write_json_lines(path: Path, table: Table) -> None:
+def _write_json_lines(path: Path, table: Table, paths: list[list[str]]) -> None:
     encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
     with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
         for _, row in _rows(table):
-            cells = (None if cell != cell else cell for cell in row)  # JSON has no NaN.
-            file.write(encode(dict(zip(table.header, cells, strict=True))) + "\n")
+            cells = [None if cell != cell else cell for cell in row]  # JSON has no NaN.
+            if table.is_nested:
+                record = _nest(paths, cells, dict)
+            else:
+                record = dict(zip(table.header, cells, strict=True))
+            file.write(encode(record) + "\n")
 
 
 def _write_workbook(path: Path, table: Table) -> None:
+    import xlsxwriter
+
     with tempfile.TemporaryDirectory() as scratch:
         options = {
             "constant_memory": True,
@@ -163,13 +196,21 @@ def _types(table: Table) -> list[pa.DataType]:
     return [_PLAIN_TYPES.get(k.pop(), pa.string()) if len(k) == 1 else pa.string() for k in kinds]
 
 
-def _write_parquet(path: Path, table: Table, types: Sequence[pa.DataType]) -> None:
+def _write_parquet(
+    path: Path, table: Table, paths: list[list[str]], types: Sequence[pa.DataType]
+) -> None:
+    from pyarrow import parquet
+
     def typed(column: Any, kind: pa.DataType) -> pa.Array:
         if not isinstance(column, list):
             return column
         return _strings(column) if kind == pa.string() else pa.array(column, kind)
 
-    schema = pa.schema(zip(table.header, types, strict=True))
+    def struct(fields: dict[str, pa.Array]) -> pa.Array:
+        return pa.StructArray.from_arrays(list(fields.values()), list(fields))
+
+    schema = pa.schema(_nest(paths, types, pa.struct))
     with parquet.ParquetWriter(path, schema) as writer:
         for batch in table.batches():
-            writer.write_table(pa.table(list(map(typed, batch.columns, types)), schema=schema))
+            columns = _nest(paths, list(map(typed, batch.columns, types)), struct)
+            writer.write_table(pa.table(columns, schema=schema))

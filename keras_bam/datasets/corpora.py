@@ -1,7 +1,6 @@
 """Each corpus's files, its splits, and what is peculiar to its form."""
 
 import dataclasses
-import itertools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -21,23 +20,9 @@ def _emotions(path: Path) -> Rows:
     return read(path, label_map=dict(enumerate(ECG_EMOTIONS)))
 
 
-def _tagged_characters(path: Path) -> Rows:
-    """Reads LCF-ATEPC's form: a character, its tag and its polarity on each line."""
-    texts, spans, labels = [], [], []
-    for block in path.read_text("utf-8").strip().split("\n\n"):
-        tokens, tags, polarities = zip(
-            *(line.split(" ") for line in block.split("\n")), strict=True
-        )
-        ends = [0, *itertools.accumulate(map(len, tokens))]
-        # A sentence is repeated for each of its aspects, and only that one has a polarity.
-        inside = [i for i, tag in enumerate(tags) if tag != "O" and polarities[i] != "-1"]
-        if not inside:
-            continue
-        texts.append("".join(tokens))
-        spans.append((ends[inside[0]], ends[inside[-1] + 1]))
-        labels.append({"0": "negative", "2": "positive"}[polarities[inside[0]]])
-    numbers = list(range(1, len(texts) + 1))
-    return Rows(str(path), {"text": texts, "aspect": spans}, labels, {}, numbers)
+def _phone_aspects(path: Path) -> Rows:
+    rows = read(path, label_map={0: "negative", 2: "positive"})
+    return rows.keep(rows.labels)  # A few of its terms have no polarity.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -81,7 +66,7 @@ _CORPORA = {
     "mams": _corpus("mams", read, train="train.xml", validation="val.xml", test="test.xml"),
     "phone-aspects-zh": _corpus(
         "phone-aspects-zh",
-        _tagged_characters,
+        _phone_aspects,
         train="phone.atepc.train.dat",
         test="phone.atepc.test.dat",
     ),

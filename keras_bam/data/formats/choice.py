@@ -5,15 +5,18 @@ import re
 from collections.abc import Sequence
 
 from keras_bam.data.decoding import TextFile, check_text
-from keras_bam.data.formats import delimited, folders, lines, records, rumoureval, semeval
+from keras_bam.data.formats import aspects, delimited, folders, lines, records, rumoureval
 from keras_bam.data.options import ReadOptions
 from keras_bam.data.sources import File, is_workbook
 from keras_bam.data.table import Table
 
 _JSON = re.compile(r'\s*(\{\s*"[^\n]*"\s*:|\[\s*(\[\s*[\["\d]|\{\s*"|"[^\n]*"\s*[,\]]))')
-_XML = re.compile(r"\s*<(\?xml|!DOCTYPE|sentences)")
+_HTML = re.compile(
+    r"(?is)\s*(<\?xml.*?>\s*)?(<!--.*?-->\s*)?<(!doctype html|html|head|meta|style|table)\b"
+)
+_XML = re.compile(r"\s*<(\?xml|!DOCTYPE|sentences|Reviews|Workbook)")
 _UNREADABLE = {
-    b"\xd0\xcf\x11\xe0": "is an old or password-protected Excel file. Save it as .xlsx or CSV",
+    b"MIME-Version:": "is a web archive. Save it as .xlsx or CSV",
     b"PK\x03\x04": "is an archive within a folder or an archive. Unpack it first",
     b"\x1f\x8b": "is an archive within a folder or an archive. Unpack it first",
 }
@@ -29,13 +32,13 @@ def open_table(name: str, files: Sequence[File], options: ReadOptions) -> Table:
 
 
 def _open_file(file: File, options: ReadOptions) -> Table:
-    # These two libraries take a moment to import.
+    # A reader is imported only for its own files, to keep the start of a command short.
     if file.starts_with(b"PAR1"):
         from keras_bam.data.formats.parquet import open_parquet
 
         return open_parquet(file)
     if is_workbook(file):
-        from keras_bam.data.formats.excel import open_workbook
+        from keras_bam.data.formats.workbook import open_workbook
 
         return open_workbook(file, options)
     for magic, advice in _UNREADABLE.items():
@@ -44,8 +47,7 @@ def _open_file(file: File, options: ReadOptions) -> Table:
 
     text = check_text(file.name, file.path, options.encoding)
     table = _open_text(text, file.place.suffix.lower(), options)
-    notes = [] if text.encoding.startswith("utf-8") else [f"Read as {text.encoding}"]
-    return dataclasses.replace(table, notes=[*notes, *table.notes])
+    return dataclasses.replace(table, notes=[*text.notes, *table.notes])
 
 
 def _open_text(text: TextFile, suffix: str, options: ReadOptions) -> Table:
@@ -56,8 +58,16 @@ def _open_text(text: TextFile, suffix: str, options: ReadOptions) -> Table:
         raise ValueError(f"{text.name} is not text, a workbook, Parquet or an archive.")
     if suffix in (".json", ".jsonl", ".ndjson") or (suffix != ".csv" and _JSON.match(start)):
         return records.open_json(text, options)
-    if suffix == ".xml" or _XML.match(start):
-        return semeval.open_sentences(text)
+    is_html = suffix in (".html", ".htm") or _HTML.match(start)
+    if is_html or suffix == ".xml" or _XML.match(start):
+        from keras_bam.data.formats import markup
+
+        return markup.open_html(text, options) if is_html else markup.open_xml(text, options)
     if lines.is_fasttext(start):
         return lines.open_fasttext(text)
-    return delimited.open_delimited(text, suffix, options) or lines.open_lines(text)
+    return (
+        aspects.open_aspects(text)
+        or lines.open_label_last(text)
+        or delimited.open_delimited(text, suffix, options)
+        or lines.open_lines(text)
+    )

@@ -2,21 +2,24 @@
 
 import contextlib
 import csv
+import dataclasses
 import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from keras_bam.core.limits import MAX_ROW_LENGTH
+from keras_bam.core.limits import MAX_CLASSES, MAX_ROW_LENGTH
 from keras_bam.data.columns import looks_like_labels
 from keras_bam.data.decoding import TextFile
 from keras_bam.data.formats.grid import TOP_ROWS, Layout
 from keras_bam.data.options import ReadOptions
-from keras_bam.data.table import Table, batch_size
+from keras_bam.data.own_answers import FORMULA, has_answers
+from keras_bam.data.table import Batch, Table, batch_size
 
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"
 _ENOUGH_ROWS = 10
+_ESCAPED_FORMULA = re.compile(f"'(?={FORMULA})")
 _QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -41,7 +44,65 @@ def open_delimited(text: TextFile, suffix: str, options: ReadOptions) -> Table |
     if layout.header and layout.width > 1:  # As typed by hand: text, label
         dialect["skipinitialspace"] = all(name.startswith(" ") for name in layout.header[1:])
     size = batch_size(text.line_count, text.path.stat().st_size)
-    return layout.table(text.name, lambda: _rows(text, dialect), text.line_count, size)
+    table = layout.table(text.name, lambda: _rows(text, dialect), text.line_count, size)
+    if has_answers(table.header):
+        return _without_apostrophes(table)
+
+    def batches() -> Iterator[Batch]:
+        for batch in table.batches():
+            _check_quotes(text.name, batch, dialect["delimiter"])
+            yield batch
+
+    return dataclasses.replace(table, batches=batches)
+
+
+def _without_apostrophes(table: Table) -> Table:
+    """Removes the apostrophes that `predict` put before what looks like a formula."""
+
+    def restored(cells: list[str]) -> list[str]:
+        return [c[1:] if c[:1] == "'" and _ESCAPED_FORMULA.match(c) else c for c in cells]
+
+    def batches() -> Iterator[Batch]:
+        for batch in table.batches():
+            yield Batch(batch.numbers, list(map(restored, batch.columns)))
+
+    return dataclasses.replace(table, header=restored(table.header), batches=batches)
+
+
+def _check_quotes(name: str, batch: Batch, separator: str) -> None:
+    """Refuses a cell in which a stray quote, and a later one, have joined several rows.
+
+    That is valid CSV. It shows in that each of the cell's lines has the form of a row.
+    """
+    for place, column in enumerate(batch.columns):
+        if len(batch.columns) == 1 or "\n" not in "".join(column):
+            continue
+        values = [set(cells) - {""} for cells in batch.columns]
+        rows = [index for index, cell in enumerate(column) if "\n" in cell.strip()]
+        # One true text of several lines shows that a program wrote the quotes.
+        if rows and all(_is_several_rows(batch, row, place, separator, values) for row in rows):
+            raise ValueError(
+                f"{name}, row {batch.numbers[rows[0]]:,}: a quote starts a text, and the lines up "
+                "to the next quote look like rows. Put such a text in double quotes, and write "
+                '" inside it as "". If the lines are one text, save the file as .xlsx.'
+            )
+
+
+def _is_several_rows(
+    batch: Batch, row: int, place: int, separator: str, values: list[set[str]]
+) -> bool:
+    cells = [column[row] for column in batch.columns]
+    lines = [line.split(separator) for line in separator.join(cells).splitlines() if line]
+    if min(map(len, lines)) < len(cells):
+        return False
+    for other, known in enumerate(values):
+        found = [line[other if other < place else other - len(cells)] for line in lines]
+        is_list = found[1:] == [str(number) for number in range(1, len(found))]
+        are_labels = len(known) <= MAX_CLASSES and set(found) <= known
+        are_ids = all(map(str.isdecimal, found)) and len(found) > 2
+        if other != place and (are_labels or are_ids) and not (is_list and other < place):
+            return True
+    return False
 
 
 def _score(

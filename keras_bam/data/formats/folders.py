@@ -15,7 +15,10 @@ from keras_bam.data.table import Batch, Table
 _HEADER = ["file", "text", "label"]
 _FILES_NAMED = 20
 _SPLITS = {"train", "training", "test", "dev", "val", "valid", "validation"}
-_TABLES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".parquet", ".xml", ".zip", ".gz")
+_TABLES = (
+    *(".csv", ".tsv", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    *(".json", ".jsonl", ".parquet", ".xml", ".zip", ".gz"),
+)
 
 _Opener = Callable[[File, ReadOptions], Table]
 
@@ -68,9 +71,11 @@ def _from_folders(name: str, places: dict[File, PurePosixPath], options: ReadOpt
     if 2 * len(damaged) > len(rows):
         raise ValueError(
             f"{name}: most files cannot be read as text, such as {_listed(damaged[:3])}. "
-            "Name their encoding with --encoding."
+            "Name their encoding with `encoding=`."
         )
-    notes = [f"Damaged files, whose text is left blank: {_listed(damaged)}"] * bool(damaged)
+    notes = []
+    if damaged:
+        notes.append(f"Damaged files, whose text is left blank: {_listed(damaged)}")
     return Table.from_rows(name, _HEADER, rows, notes=notes)
 
 
@@ -90,4 +95,4 @@ def _from_files(name: str, labels: dict[File, str], options: ReadOptions, opener
 
 def _listed(files: Sequence[str]) -> str:
     more = len(files) - _FILES_NAMED
-    return ", ".join(files[:_FILES_NAMED]) + f", and {more:,} more" * (more > 0)
+    return ", ".join(files[:_FILES_NAMED]) + (f", and {more:,} more" if more > 0 else "")

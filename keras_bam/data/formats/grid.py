@@ -3,9 +3,10 @@
 import dataclasses
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from keras_bam.core.limits import MAX_COLUMNS
 from keras_bam.data import names
 from keras_bam.data.columns import looks_like_labels
 from keras_bam.data.labels import is_number, label_key
@@ -20,6 +21,7 @@ TOP_ROWS = 200
 _ROWS_AT_ONCE = 256
 _MOST_TITLES = 10
 _MOST_TITLES_OF_ONE_COLUMN = 2
+_SHEET_BATCH_ROWS = 2**13
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Layout:
         header: Their names, if the file gives any.
         titles: How many rows above those are passed over, but for empty ones.
         known: How many of the names are usual ones, or were given by the user.
+        usual_length: How many cells most rows have, with any empty ones at their end.
     """
 
     start: int
@@ -39,6 +42,7 @@ class Layout:
     header: list[str] | None = None
     titles: int = 0
     known: int = 0
+    usual_length: int = 0
 
     @classmethod
     def find(cls, top: Sequence[Sequence[Any]], options: ReadOptions) -> "Layout":
@@ -51,29 +55,49 @@ class Layout:
         if not rows:
             return cls(0, 1)
         heads = list(rows)[: _MOST_TITLES + 1]
+        width = Counter(map(len, reversed(rows.values()))).most_common(1)[0][0]
 
         def below(number: int) -> list[list[str]]:
             return [cells for later, cells in rows.items() if later > number]
 
         def headed(number: int, known: int = 0) -> Layout:
-            return cls(number + 1, len(rows[number]), rows[number], heads.index(number), known)
+            header = rows[number]
+            return cls(number + 1, len(header), header, heads.index(number), known, width)
+
+        def known_names(number: int) -> int:
+            cells, rest = rows[number], below(number)
+            given = {names.plain(name) for name in options.columns.values() if not name.isdecimal()}
+            asked = [cell for cell in cells if names.plain(cell) in given | {"text"}]
+            known = sum(bool(names.role_of(cell)) or cell in asked for cell in cells)
+            if known != 1:
+                return known
+            if _filled(cells) > 1:
+                return int(not _is_data(cells, rest))
+            if _is_wide(
+                rest
+            ):  # A title such as "Reviews"; or a header whose other names are blank.
+                return int(len(cells) == width and not _differs(rest[0], rest[1:]))
+            # Among texts, "Comment" may be one too, unless an empty line parts it from a title.
+            is_apart = number == heads[0] or number - 1 not in rows or bool(asked or options.header)
+            return int(is_apart and heads.index(number) <= _MOST_TITLES_OF_ONE_COLUMN)
 
         if options.header is not False:
-            known = {n: _known_names(rows[n], below(n), heads.index(n), options) for n in heads}
-            # A title such as "Reviews" is a usual name too, but is narrower than the header.
+            known = {number: known_names(number) for number in heads}
             best = max(heads, key=lambda n: (known[n] and _filled(rows[n]) > 1, known[n]))
-            if known[best] and (_filled(rows[best]) > 1 or not _is_wide(below(best))):
+            if known[best]:
                 return headed(best, known[best])
 
-        width = Counter(map(len, reversed(rows.values()))).most_common(1)[0][0]
         first = next((n for n in heads if _filled(rows[n]) > 1), heads[0])
         if width == 1 or not _is_wide(below(first)):
             first = heads[0]
+        if options.header is None and _is_numbering(rows[first], below(first)):
+            header = [f"column_{place + 1}" for place in range(len(rows[first]))]
+            return dataclasses.replace(headed(first), header=header)
         if options.header or (options.header is None and _differs(rows[first], below(first))):
             return headed(first)
         # With no header to mark where the data starts, only a narrower row can be a title.
         first = next((n for n in heads if len(rows[n]) >= width), heads[0])
-        return cls(first if width > 1 else 0, width, None, heads.index(first))
+        return cls(first if width > 1 else 0, width, None, heads.index(first), 0, width)
 
     def table(
         self,
@@ -101,8 +125,9 @@ class Layout:
             if numbers:
                 yield Batch.from_cells(numbers, cells)
 
-        notes = [f"Lines passed over above the table: {self.titles}"] * bool(self.titles)
-        notes += ["No header: the first row is data"] * (self.header is None)
+        notes = [f"Lines passed over above the table: {self.titles}"] if self.titles else []
+        if self.header is None:
+            notes.append("No header: the first row is data")
         return Table(name, header, batches, size - self.start, notes)
 
     def _even(
@@ -118,7 +143,7 @@ class Layout:
             elif not _filled(row) and len(row) <= 1:
                 if self.width == 1:  # There, an empty line is a blank text.
                     even[number] = [""]
-            elif not _filled(row) or (len(row) >= least and not _filled(row[self.width :])):
+            elif not _filled(row) or (len(row) >= least and self._is_in_place(row)):
                 even[number] = [*row, *[""] * self.width][: self.width]
             else:
                 raise ValueError(
@@ -127,6 +152,53 @@ class Layout:
                     "quotes. If each line is one text, name the file .txt."
                 )
         return list(even), list(even.values())
+
+    def _is_in_place(self, row: Sequence[Any]) -> bool:
+        """Says whether no cell of `row` was pushed to the right by a separator in its text."""
+        if _filled(row[self.width :]):
+            return False
+        if len(row) <= self.width or len(row) == self.usual_length:
+            return True
+        # The extra cell is empty, but it may be an empty last column that was pushed out.
+        roles = [names.role_of(name) for name in self.header or ()]
+        if "text" not in roles:
+            return False
+        after = roles.index("text") + 1
+        labels = as_strings([row[p] for p in range(after, self.width) if roles[p] == "label"])
+        if not labels:
+            return not _filled(row[after:])
+        return all(is_number(label) or names.is_class(label) for label in labels)
+
+
+def open_sheet(name: str, sheets: Mapping[str, list[list[Any]]], options: ReadOptions) -> Table:
+    """Opens the sheet that is named, or the only one that can be meant."""
+    grids = {title: grid for title, rows in sheets.items() if (grid := _trimmed(rows))}
+    if not grids:
+        raise ValueError(f"{name} is empty.")
+    layouts = {title: Layout.find(grid[:TOP_ROWS], options) for title, grid in grids.items()}
+    if options.sheet:
+        meant = [title for title in grids if names.plain(title) == names.plain(options.sheet)]
+    else:
+        meant = [title for title in grids if layouts[title].known] or list(grids)
+    if len(meant) != 1:
+        raise ValueError(f"{name} has the sheets {list(grids)}. Name one with `sheet=`.")
+    rows = grids[meant[0]]
+    table = layouts[meant[0]].table(name, rows.__iter__, len(rows), _SHEET_BATCH_ROWS)
+    notes = [f"Read the sheet {meant[0]!r}"] if len(grids) > 1 else []
+    return dataclasses.replace(table, notes=[*notes, *table.notes])
+
+
+def _trimmed(rows: list[list[Any]]) -> list[list[Any]]:
+    """Cuts or pads `rows` to the last row and the last column that have a value."""
+    for row in rows:
+        while row and row[-1] in (None, ""):
+            row.pop()
+    while rows and not rows[-1]:
+        rows.pop()
+    width = min(max(map(len, rows), default=0), MAX_COLUMNS + 1)
+    for row in rows:
+        row += [None] * (width - len(row))
+    return rows
 
 
 def _filled(cells: Sequence[Any]) -> int:
@@ -141,22 +213,22 @@ def _column(rows: Sequence[Sequence[str]], place: int) -> list[str]:
     return [row[place] for row in rows if place < len(row) and row[place].strip()]
 
 
-def _known_names(
-    cells: Sequence[str], below: Sequence[Sequence[str]], titles: int, options: ReadOptions
-) -> int:
-    """Counts the usual names in a row, unless it is data that happens to hold such a word."""
-    given = {names.plain(name) for name in options.columns.values() if not name.isdecimal()}
-    known = sum(bool(names.role_of(cell)) or names.plain(cell) in given for cell in cells)
-    if known == 1 and _filled(cells) == 1:
-        return int(titles <= _MOST_TITLES_OF_ONE_COLUMN)
-    return 0 if known == 1 and _is_data(cells, below) else known
+def _is_numbering(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Says whether a row is 0, 1, 2 and so on, which pandas writes for columns with no names."""
+    numbers = [cell.strip() for cell in cells if cell.strip()]
+    counts = [[str(first + n) for n in range(len(numbers))] for first in (0, 1)]
+    has_words = any(not is_number(cell) for row in below for cell in row if cell.strip())
+    return (numbers == ["0"] or (len(numbers) > 1 and numbers in counts)) and has_words
 
 
 def _is_data(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Says whether a row has a number or a label that belongs with those below it."""
     for place, cell in enumerate(cells):
         keys = {label_key(other) for other in _column(below, place)}
-        if label_key(cell) in keys | names.CLASSES or is_number(cell):
+        # Over numbers, the name of a class is the name of a column, as in one-hot labels.
+        is_over_numbers = keys and all(is_number(k) or k in ("true", "false") for k in keys)
+        is_label = names.is_class(cell) and not is_over_numbers
+        if label_key(cell) in keys or is_label or is_number(cell):
             return True
     return False
 

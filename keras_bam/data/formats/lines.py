@@ -1,13 +1,22 @@
-"""A text a line: bare, after its label's number, or with fastText's `__label__`."""
+"""A text a line: bare, after a digit, before `@label`, or with fastText's `__label__`."""
 
+import dataclasses
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from keras_bam.data.columns import are_class_names
 from keras_bam.data.decoding import TextFile
 from keras_bam.data.table import Batch, Table, batch_size, batched
 
+_TOP_LINES = 2_000
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__([^\s,]+)(?:\s*,(?!\S)|,)?")
 _NUMBERED = re.compile(r"(-?\d)(?: +|$)(.*)", re.DOTALL)
+_UNIT = re.compile(
+    r"(?i)(stars?|points?|out of|of \d|sterne?|étoiles?|estrellas?|days?|weeks?|months?|years?)\b"
+    r"|[/★*] ?\d|[★⭐]|颗?星|分"
+)
+_LABEL_LAST = re.compile(r"(.*?)\s*(?:@|#{2,}|\|{2,}|:{2,})\s*(-?\w+(?: \w+)?)\s*", re.DOTALL)
 
 
 def is_fasttext(start: str) -> bool:
@@ -22,26 +31,51 @@ def open_fasttext(text: TextFile) -> Table:
         labels = _FASTTEXT_LABEL.findall(line)
         if len(set(labels)) > 1:
             raise ValueError(
-                f"{text.name}, line {number:,}: it has {len(labels)} labels, and a text takes one."
+                f"{text.name}, line {number:,}: it has {len(labels)} labels, "
+                "and a model learns one label for each text."
             )
         return _FASTTEXT_LABEL.sub("", line).strip(), "".join(labels[:1])
 
     return _table(text, ["text", "label"], split)
 
 
+def open_label_last(text: TextFile) -> Table | None:
+    """Returns lines such as `Sales rose .@positive`; or `None`, if not all are such."""
+    labels = []
+    for line in _top(text):
+        if not (match := _LABEL_LAST.fullmatch(line[-100:])):
+            return None
+        labels.append(match[2])
+    if not are_class_names(labels):
+        return None
+
+    def split(_: int, line: str) -> tuple[str, str]:
+        match = _LABEL_LAST.fullmatch(line[-100:])
+        return (line[:-100] + match[1], match[2]) if match else (line, "")
+
+    return _table(text, ["text", "label"], split)
+
+
 def open_lines(text: TextFile) -> Table:
     """Returns each line as a text; or as a label and a text, where all start with a digit."""
-    top = [_NUMBERED.match(line) for line in text.start().split(text.newline)[:-1] if line.strip()]
-    labels = [match[1] for match in top if match]
+    top = list(map(_NUMBERED.match, _top(text)))
+    found = [match for match in top if match]
     # A numbered list also starts each line with a digit, but never the same one twice.
-    if not (len(labels) == len(top) and 0 < 2 * len(set(labels)) <= len(top)):
+    digits_repeat = 0 < 2 * len({match[1] for match in found}) <= len(top)
+    digits_count = 2 * sum(bool(_UNIT.match(match[2])) for match in found) >= len(top)
+    if len(found) < len(top) or not digits_repeat or digits_count:
         return _table(text, ["text"], lambda _, line: (line,))
 
     def split(_: int, line: str) -> tuple[str, str]:
         match = _NUMBERED.match(line)
         return (match[2], match[1]) if match else (line, "")
 
-    return _table(text, ["text", "label"], split)
+    notes = ["The digit that starts each line is its label. If it is not, name the file .csv"]
+    return dataclasses.replace(_table(text, ["text", "label"], split), notes=notes)
+
+
+def _top(text: TextFile) -> list[str]:
+    return [line for line in itertools.islice(text.lines(), _TOP_LINES) if line.strip()]
 
 
 def _table(text: TextFile, header: list[str], split: Callable[[int, str], Sequence[str]]) -> Table:
