@@ -25,6 +25,7 @@ def table(header, row="{text},{label}", labels=LABELS):
     [
         ("label,score,probability_a,probability_b", "a,0.9,0.9,0.1"),
         ("label,score", "a,0.9"),
+        ("LABEL,SCORE,PROBABILITY_A,PROBABILITY_B", "a,0.9,0.9,0.1"),
         ("probability_a,probability_b,label", "0.9,0.1,a"),
         ("aspect,start,end,label,score,probability_a,probability_b", "The,0,3,a,0.9,0.9,0.1"),
     ],
@@ -66,6 +67,7 @@ def test_a_short_column_is_not_a_label_for_that_alone(read, name, values):
         table("text,verdict"),
         table("text,"),
         table("0,1"),
+        table("Weekly report,\n,"),
         table(",0,1", "{n},{text},{label}"),
         table("", "{label},{n},Tue Mar 1{n} 08:10:05 UTC 2021,NO_QUERY,user{n},{text}"),
         table("", "{n} September 2021,{text},{label}"),
@@ -76,6 +78,7 @@ def test_a_short_column_is_not_a_label_for_that_alone(read, name, values):
             'id,text,label\nID,Why?,How was it?\n"{""ImportId"":""a""}",b,c', "{n},{text},{label}"
         ),
         table("text,label") + "Total,8\n",
+        table("text,label") + "Total,\n",
         table("text,label") + "合计：,8\n平均分,0.5\n",
         table("id,text,label", "{n},{text},{label}") + "Grand Total,,8\n",
         table("text,positive,negative", labels=["1,0", "0,1"] * 4),
@@ -141,8 +144,20 @@ def test_a_label_map_makes_one_class_of_joined_labels(read):
     assert read(content, label_map="good=a,bad=b,good/bad=c").labels == list("acbb") * 2
 
 
-def test_a_last_review_that_says_average_is_kept(read):
-    assert read(table("text,label") + "Average,negative\n").texts == [*TEXTS, "Average"]
+@pytest.mark.parametrize("row", ["Average,neutral", "Average,", "Total disaster,awful"])
+def test_a_last_review_that_sounds_like_a_total_is_kept(read, row):
+    assert read(table("text,label") + row).texts == [*TEXTS, row.partition(",")[0]]
+
+
+def test_a_total_under_one_hot_labels_is_named(read):
+    rows = table("", labels=["1,0", "0,1"] * 4) * 2
+    with pytest.raises(ValueError, match="row 18: expected 0 or 1 under each of 'joy', 'fear'"):
+        read(f"text,joy,fear\n{rows}Total,8,8\n")
+
+
+def test_a_first_row_with_a_missing_label_is_not_a_header(read):
+    rows = read(table("", labels=["NA", *["0", "1.0E+00"] * 3, "0"]))
+    assert (rows.texts, rows.labels) == (TEXTS, [None, *"0101010"])
 
 
 def test_a_text_that_is_a_usual_name_is_not_a_header(read):

@@ -11,13 +11,13 @@ from keras_bam.core.aspects import find_aspect
 from keras_bam.core.limits import MAX_CLASSES, MAX_TEXT_LENGTH
 from keras_bam.core.terminal import printable
 from keras_bam.data import names
-from keras_bam.data.labels import is_number, is_stars, label_key, unlisted
+from keras_bam.data.labels import is_missing, is_number, is_stars, label_key, unlisted
 from keras_bam.data.own_answers import answer_columns
 from keras_bam.data.table import Batch, Table, as_strings
 
 _SAMPLE = 2_000
 _LONGEST_LABEL = 30
-_ONE_HOT = {"0": False, "1": True, "false": False, "true": True}
+_ONE_HOT = {"": False, "0": False, "1": True, "false": False, "true": True}
 _DATE_WORD = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
     r"(?:[a-z]*(?:day|ary|ber)|ch|il|e|y|ust|t)?|utc|gmt|[pmce][sd]t|[ap]m|st|nd|rd|th|[年月日时分秒]"
@@ -106,17 +106,26 @@ class Columns:
     def labels(self, batch: Batch) -> list[str]:
         """Returns each row's label, or a blank. Several in a row are written as a list."""
         if self.one_hot:
-            classes = [self.table.header[place].strip() for place in self.one_hot]
-            marks = zip(*map(batch.texts, self.one_hot), strict=True)
-            own = (list(itertools.compress(classes, map(_is_marked, row))) for row in marks)
-            return [str(labels) if len(labels) > 1 else "".join(labels) for labels in own]
+            rows = zip(*map(batch.texts, self.one_hot), strict=True)
+            return list(map(self._marked_class, batch.numbers, rows))
         if "label" not in self.places:
             return [""] * len(batch.numbers)
         cells = batch.texts(self.places["label"])
         labels = {cell: unlisted(cell) for cell in set(cells)}
         if any(map(_STRUCTURE.match, labels.values())):
             self._refuse_structure(batch, "label", _STRUCTURE.match)
-        return list(map(labels.__getitem__, cells))
+        is_plain = all(cell == label for cell, label in labels.items())
+        return cells if is_plain else [labels[cell] for cell in cells]
+
+    def _marked_class(self, number: int, cells: Sequence[str]) -> str:
+        marks = list(map(_mark, cells))
+        if None in marks:
+            raise ValueError(
+                f"{self.table.name}, row {number:,}: expected 0 or 1 under each of "
+                f"{_listed(self.table.header, self.one_hot)}, but found {list(cells)!s:.100}."
+            )
+        classes = [self.table.header[p].strip() for p in itertools.compress(self.one_hot, marks)]
+        return str(classes) if len(classes) > 1 else "".join(classes)
 
     def _refuse_structure(self, batch: Batch, role: str, is_wrong: Callable[[str], Any]) -> None:
         for number, cell in zip(batch.numbers, batch.texts(self.places[role]), strict=True):
@@ -237,20 +246,22 @@ def _labels_by_cells(header: Sequence[str], free: _Samples) -> list[int]:
 
 def _one_hot(header: Sequence[str], free: _Samples) -> list[int]:
     """Returns the columns of 0 and 1, if they are named for classes."""
-    binary = [p for p, cells in free.items() if {*map(label_key, set(cells))} <= _ONE_HOT.keys()]
+    marks = {place: list(map(_mark, cells)) for place, cells in free.items()}
+    binary = [place for place, own in marks.items() if 10 * own.count(None) <= len(own)]
     known = [place for place in binary if names.is_class(header[place])]
     if len(known) < 2:
         return []
     # A column between two classes is one too. One beside them may be a flag such as "verified".
     between = [place for place in binary if known[0] <= place <= known[-1]]
-    rows = max(len(free[place]) for place in between)
-    marks = sum(sum(map(_is_marked, free[place])) for place in between)
-    return between if marks >= rows or len(between) == len(binary) else []
+    rows = max(len(marks[place]) for place in between)
+    marked = sum(marks[place].count(True) for place in between)
+    return between if 10 * marked >= 9 * rows or len(between) == len(binary) else []
 
 
 @functools.lru_cache
-def _is_marked(cell: str) -> bool:
-    return _ONE_HOT.get(label_key(cell), bool(cell.strip()))
+def _mark(cell: str) -> bool | None:
+    """Says whether a one-hot cell is set; `None` if it is not such a cell."""
+    return False if is_missing(cell) else _ONE_HOT.get(label_key(cell))
 
 
 def _is_prose(cells: Sequence[str]) -> bool:

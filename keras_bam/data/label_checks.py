@@ -15,9 +15,10 @@ _HIGHEST_RATING = 10
 _LIST_SEPARATORS = re.compile(r"\s*[,;|#、]+\s*")
 _ANY_SEPARATORS = re.compile(r"(?:[,;|#、/+&\s]|\band\b)+")
 _TOTAL = re.compile(
-    r"(grand |sub)?(totals?|sum|count|average|avg|mean|summe|gesamt|итого|합계)( \w+)?[\W\d]*"
-    r"|(合计|总计|小计|总数|平均|合計|總計|小計|總數|共).{0,2}[\W\d]*[条行條筆]?"
+    r"((grand |sub)?totals?|sum|summe|gesamt|итого|합계)( rows| count| reviews)?[\W\d]*"
+    r"|(合计|总计|小计|总数|合計|總計|小計|總數|共计?\W*\d)[\W\d]*[条行條筆]?"
 )
+_AVERAGE = re.compile(r"((average|avg|mean|count)( score| rating)?|平均[分值数]?)[\W\d]*")
 _SUBHEADING = re.compile(r"(open-ended )?response|\{.importid.*")
 
 
@@ -35,7 +36,10 @@ def without_headings_and_totals(rows: Rows) -> Rows:
         if (names.role_of(rows.labels[index]) and not is_number(rows.labels[index]))
         or has(index, _SUBHEADING)
     ]
-    totals = {index for index in last if has(index, _TOTAL)}
+    # "Average" may be a review too, so it counts only beside a number that is no class.
+    totals = {index for index in last if is_number(rows.labels[index]) and has(index, _AVERAGE)}
+    unlabelled = [index for index in range(len(rows))[-_EDGE_ROWS:] if not rows.labels[index]]
+    totals |= {index for index in [*last, *unlabelled] if has(index, _TOTAL)}
     if totals:
         rows = rows.keep((index not in totals for index in range(len(rows))), "rows of totals")
     if headings:
@@ -80,12 +84,12 @@ def check_single_labels(rows: Rows, are_ratings: bool) -> None:
 
 def _lone_labels(rows: Rows) -> tuple[list[int], list[int]]:
     """Returns the first rows, and the last, whose label no other row has."""
-    counts = Counter(rows.labels)
     indices = range(len(rows))
-    first, last = (
-        [index for index in edge if rows.labels[index] and counts[rows.labels[index]] == 1]
-        for edge in (indices[:_EDGE_ROWS], indices[-_EDGE_ROWS:])
-    )
+    edges = indices[:_EDGE_ROWS], indices[-_EDGE_ROWS:]
+    counts = Counter(rows.labels[index] for index in {*edges[0], *edges[1]})
+    others = {"", None, *rows.labels[_EDGE_ROWS:-_EDGE_ROWS]}
+    lone = {label for label, count in counts.items() if count == 1} - others
+    first, last = ([index for index in edge if rows.labels[index] in lone] for edge in edges)
     return first, last
 
 

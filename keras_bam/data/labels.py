@@ -11,15 +11,20 @@ from typing import Any
 
 STARS = "1-2=negative,3=neutral,4-5=positive"
 
-_NUMBER = r"[+-]?\d{1,20}(?:[.,]\d{1,20})?(?:e[+-]\d\d?)?"
+_NUMBER = r"[+-]?\d{1,20}(?:[.,]\d{1,20})?(?:[eE][+-]\d\d?)?"
 _RATING = re.compile(rf"({_NUMBER}) ?(?:stars?|星|颗星|分|/ ?\d+|out of \d+.*)?|(★+)☆*")
 _STARS = re.compile(rf"{_NUMBER} ?(stars?|星|颗星).*|★+☆*")
-_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "\\n", "#div/0!", "#value!", "#ref!"}
 
 
 def is_number(text: str) -> bool:
     """Says whether `text` is a plain number."""
     return bool(re.fullmatch(_NUMBER, text.strip()))
+
+
+def is_missing(text: str) -> bool:
+    """Says whether `text` is what programs write for a missing number, such as `NA`."""
+    return text.strip().casefold() in _MISSING
 
 
 def is_stars(text: str) -> bool:

@@ -43,7 +43,7 @@ def answer_columns(header: Sequence[str], samples: Sequence[Sequence[str]]) -> s
 
 
 def _base(name: str) -> str:
-    return re.sub(f"^({PREDICTED_PREFIX})+", "", name.strip())
+    return re.sub(f"^({PREDICTED_PREFIX})+", "", name.strip().casefold())
 
 
 def _are_scores(cells: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from keras_bam.core.limits import MAX_COLUMNS
 from keras_bam.data import names
 from keras_bam.data.columns import looks_like_labels
-from keras_bam.data.labels import is_number, label_key
+from keras_bam.data.labels import is_missing, is_number, label_key
 from keras_bam.data.options import ReadOptions
 from keras_bam.data.table import BATCH_ROWS, Batch, Table, as_strings
 
@@ -95,8 +95,10 @@ class Layout:
             return dataclasses.replace(headed(first), header=header)
         if options.header or (options.header is None and _differs(rows[first], below(first))):
             return headed(first)
-        # With no header to mark where the data starts, only a narrower row can be a title.
-        first = next((n for n in heads if len(rows[n]) >= width), heads[0])
+        # With no header, a title is a narrower row, or one cell with an empty row below it.
+        is_apart = width > 1 and first - 1 not in rows and first + 1 in rows
+        if not (is_apart and len(rows[first]) >= width):
+            first = next((n for n in heads if len(rows[n]) >= width), heads[0])
         return cls(first if width > 1 else 0, width, None, heads.index(first), 0, width)
 
     def table(
@@ -224,11 +226,11 @@ def _is_numbering(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 def _is_data(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Says whether a row has a number or a label that belongs with those below it."""
     for place, cell in enumerate(cells):
-        keys = {label_key(other) for other in _column(below, place)}
+        column = [label_key(other) for other in _column(below, place)]
+        numbers = sum(is_number(key) or key in ("true", "false") for key in column)
         # Over numbers, the name of a class is the name of a column, as in one-hot labels.
-        is_over_numbers = keys and all(is_number(k) or k in ("true", "false") for k in keys)
-        is_label = names.is_class(cell) and not is_over_numbers
-        if label_key(cell) in keys or is_label or is_number(cell):
+        is_label = names.is_class(cell) and 2 * numbers <= len(column)
+        if label_key(cell) in column or is_label or is_number(cell) or is_missing(cell):
             return True
     return False
 

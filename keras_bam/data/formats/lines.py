@@ -16,7 +16,9 @@ _UNIT = re.compile(
     r"(?i)(stars?|points?|out of|of \d|sterne?|étoiles?|estrellas?|days?|weeks?|months?|years?)\b"
     r"|[/★*] ?\d|[★⭐]|颗?星|分"
 )
-_LABEL_LAST = re.compile(r"(.*?)\s*(?:@|#{2,}|\|{2,}|:{2,})\s*(-?\w+(?: \w+)?)\s*", re.DOTALL)
+_LABEL_LAST = re.compile(
+    r"(.*)(?<![#|:])(?:@|#{2,}|\|{2,}|:{2,})\s*((?:[Vv]ery )?-?\w+)\s*", re.DOTALL
+)
 
 
 def is_fasttext(start: str) -> bool:
@@ -40,18 +42,15 @@ def open_fasttext(text: TextFile) -> Table:
 
 
 def open_label_last(text: TextFile) -> Table | None:
-    """Returns lines such as `Sales rose .@positive`; or `None`, if not all are such."""
-    labels = []
-    for line in _top(text):
-        if not (match := _LABEL_LAST.fullmatch(line[-100:])):
-            return None
-        labels.append(match[2])
-    if not are_class_names(labels):
+    """Returns lines such as `Sales rose .@positive`; or `None`, if the lines are not such."""
+    top = _top(text)
+    labels = [match[2] for line in top if (match := _LABEL_LAST.fullmatch(line[-100:]))]
+    if 10 * len(labels) < 9 * len(top) or not are_class_names(labels):
         return None
 
     def split(_: int, line: str) -> tuple[str, str]:
         match = _LABEL_LAST.fullmatch(line[-100:])
-        return (line[:-100] + match[1], match[2]) if match else (line, "")
+        return ((line[:-100] + match[1]).rstrip(), match[2]) if match else (line, "")
 
     return _table(text, ["text", "label"], split)
 
