@@ -72,8 +72,9 @@ def _gather(columns: Columns) -> Rows:
         rows = rows.with_unlabelled({"text": bare, "aspect": [""] * len(bare)})
     if place is not None:
         header = table.header[columns.places["text"]], table.header[place]
-        pairs = zip(rows.texts, labels, strict=True)
-        rows = rows.keep((pair != header for pair in pairs), "repeats of the header")
+        if header[1] in labels:
+            pairs = zip(rows.texts, labels, strict=True)
+            rows = rows.keep((pair != header for pair in pairs), "repeats of the header")
         rows = label_checks.without_headings_and_totals(rows)
     for unused in table.unused_labels:
         rows = rows.unlabel([label == unused for label in rows.labels], f"labelled {unused}")
