@@ -22,6 +22,7 @@ lint: .venv/has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # These two need a C++ compiler for fastText, and the corpora: see docs/benchmarks.md.
 benchmarks: .venv/has-benchmarks .venv/parsers
@@ -38,7 +39,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 # The package with one of its extras, at the pinned versions.
-.venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/has-%: pyproject.toml constraints.txt $(wildcard requirements/*) | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	touch $@
 

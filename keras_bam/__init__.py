@@ -1,6 +1,6 @@
 """Sentiment analysis of short Chinese and English texts, on TensorFlow and Keras.
 
-TensorFlow takes seconds to import, so it is imported when a name here is first used.
+TensorFlow takes seconds to import, so it is imported only when a name that needs it is first used.
 """
 
 import importlib
@@ -14,10 +14,20 @@ if TYPE_CHECKING:
     from keras_bam.data.reading import read
     from keras_bam.deploy.client import Client
     from keras_bam.distillation.student import distil
-    from keras_bam.training.saving import load
+    from keras_bam.loading import load, load_predictor
 
 __version__ = "0.1.0"
-__all__ = ["BAM", "BDPT", "Client", "build_bam", "build_bdpt", "distil", "load", "read"]
+__all__ = [
+    "BAM",
+    "BDPT",
+    "Client",
+    "build_bam",
+    "build_bdpt",
+    "distil",
+    "load",
+    "load_predictor",
+    "read",
+]
 
 _HOMES = {
     "BAM": "bam.model",
@@ -26,7 +36,8 @@ _HOMES = {
     "BDPT": "bdpt.model",
     "build_bdpt": "bdpt.model",
     "distil": "distillation.student",
-    "load": "training.saving",
+    "load": "loading",
+    "load_predictor": "loading",
     "read": "data.reading",
 }
 _PACKAGES = ("datasets", "layers")

@@ -75,7 +75,7 @@ def test_rows_of_one_text_get_the_same_answers_together_or_apart(finder):
 
 def test_a_row_is_tagged_with_all_aspects_of_its_text(finder):
     rows = {"text": ["seafood wine is good"] * 2 + ["it is"], "start": [0, 8, 0], "end": [7, 12, 0]}
-    tags = [row[:, -1].tolist() for row in finder.finder.tagged(rows)]
+    tags = [row[:, -1].tolist() for row in finder._extractor.tagged(rows)]
     assert tags[0] == tags[1] == [NO_TAG, BEGINS, CONTINUES, BEGINS, OUTSIDE, OUTSIDE, NO_TAG]
     assert tags[2] == [NO_TAG, OUTSIDE, OUTSIDE, NO_TAG]
 

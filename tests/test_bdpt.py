@@ -10,12 +10,19 @@ import numpy as np
 import pandas as pd
 import pytest
 import spacy
+import tensorflow as tf
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.special import logit
 
 import keras_bam
+from keras_bam.core.task import Syntax
+from keras_bam.core.terms import find_term
+from keras_bam.data.inputs import read_inputs
 from keras_bam.deploy.server import serving
-from keras_bam.graph.features import encode
+from keras_bam.graph.terms import find_terms
 from keras_bam.text import syntax
+from keras_bam.text.features import to_features
 from tests.berts import TOKENS, aspect_rows, needs_parsers, write_bert
 from tests.exports import LINKED_OPS, SERVER_PYTHON, ops_of, run_as_the_server_does
 from tests.files import write
@@ -33,6 +40,10 @@ AWKWARD = {
     ],
     "aspect": ["service", "food", (0, 4), "food", "🦖", "b"],
 }
+
+
+def features_of(model, rows):
+    return to_features(model.task, read_inputs(model.task, rows))
 
 
 def close(actual, expected, tolerance=1e-5):
@@ -54,6 +65,61 @@ def aspects(request):
 def test_aspects_that_disagree_get_different_answers(aspects):
     assert [result.label for result in aspects.classify(ROWS)] == LABELS
     assert aspects.held_out.accuracy > 0.95
+
+
+@pytest.fixture(scope="module")
+def find_in_graph():
+    return tf.function(find_terms)
+
+
+PARTS = ["tea", "TEA", "s", "k", " ", "É", "é", "茶", ".", "\n", "(", "\\", "_", "\u3000"]
+STRINGS = st.lists(st.sampled_from(PARTS), max_size=8).map("".join)
+
+
+@settings(max_examples=300)
+@given(parts=st.tuples(STRINGS, STRINGS, STRINGS), term=st.sampled_from(PARTS) | STRINGS)
+def test_an_export_finds_a_term_where_python_does(find_in_graph, parts, term):
+    text = f"{parts[0]}{term.swapcase()}{parts[1]}{term}{parts[2]}"
+    (start,), (end,) = find_in_graph(tf.constant([text]), tf.constant([term]))
+    assert (None if start < 0 else (start, end)) == find_term(text, term)
+
+
+@pytest.mark.parametrize(
+    ("text", "term", "span"),
+    [
+        ("The steak was superb but the tea was cold.", "tea", (29, 32)),
+        ("The service was slow but the Ice was plentiful.", "ice", (29, 32)),
+        ("Apple sells no apple", "apple", (15, 20)),
+        ("The teas were cold", "tea", (4, 7)),
+        ("iPhone屏幕很好，屏幕", "屏幕", (6, 8)),
+    ],
+)
+def test_a_term_is_a_whole_word_where_there_is_one(text, term, span):
+    assert find_term(text, term) == span
+
+
+def test_a_text_of_mostly_unknown_words_gets_no_label(no_syntax):
+    rows = {"text": ["food 房间干净整洁", "food was good 🦖 🦖 🦖 🦖"], "aspect": ["food"] * 2}
+    assert [result.label is None for result in no_syntax.classify(rows)] == [True, False]
+
+
+def test_a_backbone_with_no_capitals_reads_words_that_have_them(tmp_path):
+    (write_bert(tmp_path) / "tokenizer_config.json").write_text('{"do_lower_case": false}', "utf-8")
+    model = keras_bam.build_bdpt(tmp_path, "bert")
+    model.fit(ROWS["text"], LABELS, epochs=1, verbose=0)
+    close(model.predict(["The FOOD was Good"]), model.predict(["the food was good"]))
+
+
+def test_compiling_with_metrics_keeps_the_schedule(bert):
+    model, rates = keras_bam.build_bdpt(bert, "bert"), []
+    model.compile(metrics=["sparse_top_k_categorical_accuracy"])
+    spy = keras.callbacks.LambdaCallback(
+        on_epoch_end=lambda *_: rates.append(float(model.optimizer.learning_rate))
+    )
+    for _ in range(2):
+        history = model.fit(ROWS, LABELS, epochs=2, callbacks=[spy], verbose=0).history
+    assert "sparse_top_k_categorical_accuracy" in history
+    assert rates[0] == rates[2] > 5 * rates[1]
 
 
 def test_a_term_is_its_first_occurrence_and_a_span_is_any(no_syntax):
@@ -95,7 +161,7 @@ def test_a_bad_row_is_named(no_syntax, rows, message):
 
 def test_a_long_text_keeps_its_aspect_and_its_end_and_says_so(no_syntax):
     rows = {"text": ["a " * 500 + "wine was good " + "b " * 500 + "but bad"], "aspect": ["wine"]}
-    (tokens,) = encode(no_syntax.tokenizer, no_syntax.task.feed(no_syntax.task.read(rows)))
+    (tokens,) = no_syntax.encode(features_of(no_syntax, rows))
     read = " ".join(TOKENS[number] for number in tokens[:, 0])
     assert (len(tokens), tokens[:, 2].sum()) == (40, 1)
     assert "a wine was good b" in read
@@ -107,7 +173,7 @@ def test_a_long_text_keeps_its_aspect_and_its_end_and_says_so(no_syntax):
 def test_the_aspects_of_a_sentence_are_held_out_together(bert, monkeypatch):
     model, seen = keras_bam.build_bdpt(bert, "bert"), []
     monkeypatch.setattr(
-        type(model), "_start", lambda _, inputs, classes: seen.append(inputs) or 1 / 0
+        type(model), "_initialize", lambda _, inputs, classes: seen.append(inputs) or 1 / 0
     )
     rows = {"text": [f"food wine {'a' * n}" for n in range(1, 50)] * 2}
     with pytest.raises(ZeroDivisionError):
@@ -131,7 +197,7 @@ def test_the_aspects_of_a_sentence_are_held_out_together(bert, monkeypatch):
     ],
 )
 def test_blocks_and_distances_follow_the_tree(parser, text, span, blocks, distances):
-    (marks,) = syntax.Syntax(parser, from_aspect=True).marks([text], [span])
+    (marks,) = syntax.syntax_marks(Syntax(parser, from_aspect=True), [text], [span])
     found = [divmod(ord(mark) - syntax.FIRST_CODE, syntax.KINDS) for mark in marks]
     assert "".join(" SPO-"[block] for _, block in found) == blocks
     assert "".join(str(distance) for distance, _ in found) == distances
@@ -235,8 +301,10 @@ def test_a_client_sends_raw_rows(aspects, export):
 
 
 def test_the_default_signature_takes_terms(aspects, export):
-    good = {"text": ["é 好 " + text for text in ROWS["text"]], "aspect": ROWS["aspect"]}
-    feed = aspects.task.feed(aspects.task.read(good))
+    good = {"text": ["é 好 " + text for text in ROWS["text"]], "aspect": list(ROWS["aspect"])}
+    good["text"] += ["Seafood was good but the FOOD was bad.", "good (wine?) and bad food"]
+    good["aspect"] += [" food", "(Wine?)"]
+    feed = features_of(aspects, good)
     inputs = {"text": [*good["text"], "food", "food"], "aspect": [*good["aspect"], "wine", ""]}
     inputs |= {"syntax": [*feed["syntax"], "", ""]} if "syntax" in feed else {}
     outputs = run_as_the_server_does(SERVER_PYTHON or sys.executable, export, inputs)
@@ -247,9 +315,7 @@ def test_the_default_signature_takes_terms(aspects, export):
 @pytest.mark.filterwarnings("ignore:This export needs")
 def test_tflite_gives_the_same_labels(aspects, tmp_path):
     aspects.export(tmp_path, "tflite")
-    rows = pd.DataFrame(ROWS | aspects.task.feed(aspects.task.read(ROWS))).drop(
-        columns=["start", "end"]
-    )
+    rows = pd.DataFrame(ROWS | features_of(aspects, ROWS)).drop(columns=["start", "end"])
     command = [sys.executable, "-I", tmp_path / "predict.py"]
     lines = rows.to_json(orient="records", lines=True).encode()
     done = subprocess.run(command, input=lines, capture_output=True, check=True)
@@ -282,7 +348,7 @@ def test_awkward_rows_are_explained_with_their_blocks(aspects):
 
 
 def test_the_network_is_a_plain_model_over_integers(no_syntax):
-    tokens = encode(no_syntax.tokenizer, no_syntax.task.feed(no_syntax.task.read(ROWS)))
+    tokens = no_syntax.encode(features_of(no_syntax, ROWS))
     padded = keras.utils.pad_sequences(tokens, 30, padding="post")
     close(no_syntax.network(padded), no_syntax.predict(ROWS))
 

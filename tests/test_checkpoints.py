@@ -16,7 +16,6 @@ import keras_bam
 from keras_bam.bdpt.bert import Bert
 from keras_bam.bdpt.checkpoints import load_checkpoint
 from keras_bam.bdpt.graph_tokenizer import WordPieceTokenizer
-from keras_bam.graph.features import encode
 from keras_bam.text.vocabulary import BertVocabulary
 from keras_bam.text.wordpiece import Tokenizer as DeviceTokenizer
 from tests.berts import TOKENS, weights_that_read_ahead, write_bert
@@ -43,7 +42,7 @@ def test_minilm_gives_the_outputs_of_transformers():
     except OSError:
         pytest.skip("needs Hugging Face")
     tokenizer = WordPieceTokenizer(checkpoint.vocabulary, ["text", "parent"], 512)
-    (tokens,) = encode(tokenizer, {"text": ["The Café's unbeatable!"], "parent": ["好 food"]})
+    (tokens,) = tokenizer.encode({"text": ["The Café's unbeatable!"], "parent": ["好 food"]})
     outputs = outputs_of(checkpoint, tokens[None, :, 0], tokens[None, :, 1] - 1)
     # From transformers 5 on PyTorch: the ids, then the first number of each output.
     ids = "101 1996 7668 1005 1055 4895 19442 3085 999 102 100 2833 102"
@@ -140,6 +139,24 @@ def test_what_is_not_a_bert_is_named(tmp_path):
         load_checkpoint(str(write_bert(tmp_path, num_hidden_layers=3)))
     with pytest.raises(ValueError, match="named as in hf://"):
         load_checkpoint("bert-base-uncased")
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("tokenizer_config.json", {"tokenizer_class": "BertJapaneseTokenizer"}),
+        ("tokenizer_config.json", {"tokenize_chinese_chars": False}),
+        ("tokenizer_config.json", {"never_split": ["c++"]}),
+        ("tokenizer_config.json", {"unk_token": {"content": "<unk>"}}),
+        ("tokenizer.json", {"model": {"type": "BPE"}}),
+        ("tokenizer.json", {"normalizer": {"type": "NFKC"}}),
+        ("added_tokens.json", {"covid": 99}),
+    ],
+)
+def test_a_tokenizer_that_is_not_implemented_is_refused(tmp_path, name, settings):
+    (write_bert(tmp_path) / name).write_text(json.dumps(settings), "utf-8")
+    with pytest.raises(ValueError, match="implemented"):
+        load_checkpoint(str(tmp_path))
 
 
 PARTS = "food|sea|s|The|É|cafÉ|ａ|屏|幕|，|/|'|…|$| |\t|\xa0|\u200b|\0|\u0301|🦖|한|İ|zzz".split(

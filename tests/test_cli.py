@@ -2,8 +2,10 @@ import io
 import json
 import random
 import re
+import signal
 import string
 import sys
+import time
 
 import pytest
 
@@ -62,9 +64,8 @@ def test_predict_gives_a_pipe_one_line_for_each_row(run, model, saved, tmp_path)
     data = write(tmp_path / "new.csv", [["Text"], *([text] for text in texts)])
     lines = [json.loads(line) for line in run("predict", saved, data).out.splitlines()]
     assert [line["label"] for line in lines] == ["positive", None, "negative", None]
-    assert [line["probabilities"] for line in lines] == [
-        r.probabilities for r in model.classify(texts)
-    ]
+    for line, result in zip(lines, model.classify(texts), strict=True):
+        assert line["probabilities"] == pytest.approx(result.probabilities, abs=1e-6)
 
 
 def test_predict_gives_a_terminal_a_table_without_escapes(run, saved, tmp_path, monkeypatch):
@@ -115,6 +116,35 @@ def test_train_scores_a_test_file_without_the_rows_that_it_shares(run, data, tmp
     out, err = run("train", data, "-o", tmp_path / "m.keras", "--epochs", 1, "--test", test)
     assert "1 also in training" in err
     assert re.search(r"Test accuracy .* on 1 rows", out)
+
+
+def test_train_refuses_a_test_file_that_has_no_new_row(run, data, tmp_path):
+    err = run("train", data, "-o", tmp_path / "m.keras", "--test", data, status=1).err
+    assert "every row is also in training" in err
+    assert not (tmp_path / "m.keras").exists()
+
+
+class Finalised:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+
+def turned_into_another_error():
+    try:
+        signal.raise_signal(signal.SIGINT)
+    except KeyboardInterrupt:
+        raise SystemError("initialization failed") from None
+
+
+@pytest.mark.parametrize("interrupt", [Finalised, turned_into_another_error])
+def test_ctrl_c_ends_a_command_quietly_wherever_it_arrives(run, data, monkeypatch, interrupt):
+    def read(*_, **__):
+        interrupt()
+        time.sleep(10)
+
+    monkeypatch.setattr(sys, "unraisablehook", sys.unraisablehook)
+    monkeypatch.setattr(keras_bam, "read", read, raising=False)
+    assert run("train", data, "-o", data.with_suffix(".keras"), status=130).err == ""
 
 
 def test_evaluate_names_a_row_whose_label_the_model_lacks(run, saved, tmp_path):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 
 import keras_bam
-from keras_bam.distillation import teacher_cache as answer_book
+from keras_bam.distillation import teacher_cache
 from keras_bam.distillation.augmentation import augment
 from tests.berts import WIDTH, random_weights, write_bert
 from tests.files import write
@@ -110,20 +110,22 @@ def test_an_interrupted_teacher_goes_on_where_it_was(model, tmp_path, monkeypatc
         return answer(self, texts)
 
     texts, expected = list(dict.fromkeys(TEXTS)), model.predict(list(dict.fromkeys(TEXTS)))
-    monkeypatch.setattr(answer_book, "_CHARACTERS_AT_ONCE", 500)
+    monkeypatch.setattr(teacher_cache, "_CHARACTERS_AT_ONCE", 500)
     monkeypatch.setattr(type(model), "answer", tiring)
     with pytest.raises(KeyboardInterrupt):
-        answer_book.ask(model, texts, book, bar=False)
-    np.testing.assert_allclose(answer_book.ask(model, texts, book, bar=False), expected, atol=1e-5)
+        teacher_cache.ask(model, texts, book, bar=False)
+    np.testing.assert_allclose(
+        teacher_cache.ask(model, texts, book, bar=False), expected, atol=1e-5
+    )
     assert sorted(text for part in asked for text in part) == sorted(texts)
 
 
 def test_another_teacher_does_not_get_the_kept_answers(saved, tmp_path):
     teacher, book = keras_bam.load(saved), tmp_path / "book"
-    first = answer_book.ask(teacher, NEW[:1], book, bar=False)
-    teacher.network.get_layer("verdict").sharpness.assign(0.0)
+    first = teacher_cache.ask(teacher, NEW[:1], book, bar=False)
+    teacher.network.get_layer("softmax").inverse_temperature.assign(0.0)
     assert (
-        answer_book.ask(teacher, NEW[:1], book, bar=False).tolist()
+        teacher_cache.ask(teacher, NEW[:1], book, bar=False).tolist()
         == [[0.5, 0.5]]
         != first.tolist()
     )
@@ -131,7 +133,7 @@ def test_another_teacher_does_not_get_the_kept_answers(saved, tmp_path):
 
     book.write_text("something of the user's" * 20, "utf-8")
     with pytest.raises(OSError, match="cannot be kept in"):
-        answer_book.ask(teacher, NEW[:1], book, bar=False)
+        teacher_cache.ask(teacher, NEW[:1], book, bar=False)
 
 
 @given(
@@ -140,8 +142,8 @@ def test_another_teacher_does_not_get_the_kept_answers(saved, tmp_path):
 def test_augmented_texts_are_new_parts_of_the_texts(texts, count):
     parts = augment(texts, count, seed=0)
     assert parts == augment(texts, count, seed=0)
-    assert len(set(parts)) == len(parts) <= max(count, 0)
-    assert all(any(part in text for text in texts) and part not in texts for part in parts)
+    assert len(parts) <= max(count, 0)
+    assert all(part in texts[row] and part not in texts for part, row in parts.items())
 
 
 def test_no_part_holds_a_piece_of_a_personal_detail():
@@ -185,7 +187,7 @@ def test_what_cannot_teach_says_why(bert, tmp_path):
     folder, _ = write_classifier(tmp_path)
     for teacher, texts, message in [
         (bert, ["food"], "no head that chooses one label"),
-        (folder, ["房间干净整洁"], "no token for 100%"),
+        (folder, ["房间干净整洁"], "cannot read 100%"),
         (folder, [" "], "no texts"),
         ("owner/model", ["food"], "hf://owner/model"),
     ]:

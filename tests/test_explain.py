@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -68,6 +69,13 @@ def test_other_networks_are_explained_too(options):
     (one,) = model.explain(TEXTS[:1])
     assert all(np.isfinite(word.contribution) and word.contribution for word in one.words)
     assert bool(one.topics) == bool(model.topics()) == ("preset" in options)
+    again = model.to_predictor().explain(TEXTS[:1])[0]
+    assert [w.contribution for w in again.words] == pytest.approx(
+        [w.contribution for w in one.words], abs=1e-4
+    )
+    if "topics" in options:
+        with pytest.raises(ValueError, match="has no topics"):
+            model.topic_mixtures(TEXTS)
 
 
 def test_the_command_prints_colours_json_or_a_page_where_text_stays_text(
@@ -84,7 +92,8 @@ def test_the_command_prints_colours_json_or_a_page_where_text_stays_text(
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.delenv("NO_COLOR", raising=False)
     out = run("explain", saved, text).out
-    assert "m失望\x1b[0m" in out
+    strongest = max(words, key=lambda word: word["contribution"])["text"]
+    assert f"m{strongest}\x1b[0m" in out
     assert "\x1b[2J" not in out
 
 
@@ -105,6 +114,14 @@ def test_the_export_explains_as_the_model_does(model, exported):
         np.testing.assert_allclose(
             outputs["contribution"][row][: len(expected)], expected, atol=1e-3
         )
+
+
+def test_the_export_never_cuts_a_row_and_refuses_an_answer_that_is_mostly_padding(model, exported):
+    explain, long = tf.saved_model.load(exported / "1").signatures["explain"], "房间，" * 3_000
+    ends = explain(text=tf.constant([long, *TEXTS[:20]]))["end"].numpy()
+    assert np.count_nonzero(ends[0]) == len(model.explain(long)[0].words) == 6_000
+    with pytest.raises(tf.errors.InvalidArgumentError, match="Send long texts apart"):
+        explain(text=tf.constant([long, *[""] * 2_000]))
 
 
 def test_topics_of_a_file_have_its_shares_and_its_typical_texts(run, saved, tmp_path):

@@ -6,6 +6,8 @@ import pytest
 import tensorflow as tf
 
 import keras_bam
+from keras_bam.text.tokenizer import Tokenizer
+from tests.files import write
 from tests.reviews import reviews
 
 TEXTS, LABELS = reviews(200)
@@ -93,6 +95,66 @@ def test_keras_s_arguments_keep_their_meaning(tmp_path):
     assert len(history.history["val_accuracy"]) == 3
     assert model.held_out.rows == len(set(checks[0]) - set(TEXTS))
     assert keras_bam.load(tmp_path / "epoch2.keras").predict(["好"]).shape == (1, 2)
+
+
+def test_one_hot_labels_and_the_rows_of_a_file_train_as_plain_labels_do(tmp_path):
+    expected, numbers = fitted(epochs=1).predict(TEXTS), np.array(LABELS) == "positive"
+    table = keras.utils.to_categorical(numbers)
+    one_hot = fitted(TEXTS, table, epochs=1)
+    assert one_hot.classes == [0, 1]
+    np.testing.assert_array_equal(one_hot.predict(TEXTS), expected)
+    accuracy = one_hot.evaluate(TEXTS, numbers.astype(int)).accuracy
+    assert one_hot.evaluate(TEXTS, table.tolist()).accuracy == accuracy
+    dataset = tf.data.Dataset.from_tensor_slices((TEXTS, table))
+    assert one_hot.evaluate(dataset).accuracy == one_hot.evaluate(dataset.batch(2)).accuracy
+
+    data = write(
+        tmp_path / "a.csv", [("text", "label"), *zip(TEXTS, LABELS, strict=True), ("", "")]
+    )
+    from_file = fitted(keras_bam.read(data), epochs=1)
+    np.testing.assert_array_equal(from_file.predict(TEXTS), expected)
+    assert from_file.evaluate(keras_bam.read(data)).accuracy == accuracy
+
+
+def fail_in_the_second_epoch(model, *data):
+    callback = keras.callbacks.LambdaCallback(on_epoch_end=lambda epoch, _: 1 / (epoch - 1))
+    with pytest.raises(ZeroDivisionError):
+        model.fit(*data, callbacks=[callback], verbose=0)
+
+
+def test_a_fit_that_fails_leaves_the_model_as_it_was():
+    model, untouched = keras_bam.build_bam(), fitted(epochs=1)
+    fail_in_the_second_epoch(model, *noise(100))
+    assert (model.classes, model.weights) == ([], [])
+    model.fit(TEXTS, LABELS, epochs=1, verbose=0)
+
+    fail_in_the_second_epoch(model, *TEST)
+    assert model.get_config() == untouched.get_config()
+    for own in (model, untouched):
+        assert own.evaluate(*TEST).learnt < 10
+    for ours, theirs in zip(model.optimizer.variables, untouched.optimizer.variables, strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    np.testing.assert_array_equal(model.predict(TEST[0]), untouched.predict(TEST[0]))
+
+
+def test_texts_are_tokenised_once(monkeypatch):
+    read, tokenize = [], Tokenizer.__call__
+    monkeypatch.setattr(
+        Tokenizer, "__call__", lambda t, texts: read.extend(texts) or tokenize(t, texts)
+    )
+    texts = list(dict.fromkeys(TEXTS + TEST[0]))
+    fitted(texts[:200], LABELS, unlabelled=texts[200:], epochs=1)
+    assert sorted(read) == sorted(texts)
+
+
+def test_labels_that_were_corrected_replace_the_old_ones_in_the_counts():
+    model, wrong = keras_bam.build_bam(topics=0), LABELS[::-1]
+    counts = []
+    for labels in (LABELS, wrong, LABELS):
+        model.fit(TEXTS, labels, epochs=1, validation_split=0, verbose=0)
+        counts.append(model.network.get_layer("evidence").counts[0].numpy())
+    assert not np.allclose(counts[0], counts[1])
+    np.testing.assert_allclose(counts[0], counts[2], atol=1e-4)
 
 
 def test_a_later_fit_goes_on_from_the_first():

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 import keras_bam
 from keras_bam.core.results import Answers
 from keras_bam.data import answers, table, writing
-from keras_bam.training.classifier import TextClassifier
+from keras_bam.runtime.saved import SavedBam
 from tests.files import write, write_workbook
 from tests.reviews import reviews
 
@@ -148,7 +148,7 @@ def test_a_cell_that_excel_would_cut_is_refused(run, saved, tmp_path):
 def test_a_killed_run_leaves_the_old_file_and_no_other(run, saved, tmp_path, monkeypatch, suffix):
     data, output = write(tmp_path / "in.csv", [["text"], [PRAISE]]), tmp_path / f"out{suffix}"
     output.write_bytes(b"old")
-    monkeypatch.setattr(TextClassifier, "answer", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
+    monkeypatch.setattr(SavedBam, "answer", lambda *_: os.kill(os.getpid(), signal.SIGTERM))
     with pytest.raises(SystemExit):
         run("predict", saved, data, "-o", output)
     assert (sorted(tmp_path.iterdir()), output.read_bytes()) == ([data, output], b"old")

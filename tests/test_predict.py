@@ -93,6 +93,13 @@ def test_the_way_a_text_is_typed_changes_nothing(model, plain, typed):
     close(model.predict([typed]), model.predict([plain]))
 
 
+def test_evaluate_says_how_many_rows_were_trained_on(model):
+    texts, labels = reviews(600)
+    evaluation = model.evaluate([*texts[:50], "枕头非常不错"], [*labels[:50], "positive"])
+    assert evaluation.learnt == 50
+    assert "trained on 50 of these 51 rows" in str(evaluation)
+
+
 def test_the_end_of_the_longest_text_is_read(model):
     filler = "房间和浴室，" * 16_000
     good, bad = model.predict([filler + "非常满意。" * 800, filler + "非常失望。" * 800])

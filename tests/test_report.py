@@ -2,6 +2,7 @@
 
 import datetime
 import random
+import re
 import shutil
 
 import pytest
@@ -9,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 import keras_bam
 from keras_bam.report.periods import periods
-from keras_bam.report.sides import Side, Sides
+from keras_bam.report.polarity import ClassPolarities, Polarity
 from tests.files import write
 from tests.reviews import reviews
 
@@ -70,15 +71,38 @@ def test_english_complaints_are_ranked_within_each_category(shop):
         (["中评", "好评", "差评"], [], "NEUTRAL POSITIVE NEGATIVE"),
         (["happy", "other", "sad", "very negative"], [], "POSITIVE NEUTRAL NEGATIVE NEGATIVE"),
         ([0, 1], ["1.0"], "POSITIVE NEGATIVE"),
+        ([1, 2, 3, 4, 5], [], "NEGATIVE NEGATIVE NEUTRAL POSITIVE POSITIVE"),
+        (["1 star", "5 stars"], [], "NEGATIVE POSITIVE"),
+        (["angry", "disappointed", "good"], ["disappointed"], "NEGATIVE NEGATIVE POSITIVE"),
     ],
 )
 def test_sides_come_from_names_or_flags(classes, negative, sides):
-    assert Sides.find(classes, negative, []).of_classes == tuple(Side[s] for s in sides.split())
+    assert ClassPolarities.find(classes, negative).of_classes == tuple(
+        Polarity[s] for s in sides.split()
+    )
 
 
-def test_sides_are_never_guessed_from_order():
-    with pytest.raises(ValueError, match=r"Which of the classes \[0, 1\] are negative.*--negative"):
-        Sides.find([0, 1], [], [])
+@pytest.mark.parametrize(
+    ("classes", "negative", "unknown"),
+    [
+        ([0, 1], [], [0, 1]),
+        ([1, 2], [], [1, 2]),
+        ([0, 1, 2], [0], [1, 2]),
+        (["angry", "disappointed"], [], ["disappointed"]),
+        (["angry", "disappointed", "satisfied"], [], ["disappointed", "satisfied"]),
+        (["差评", "很差", "非常好"], [], ["很差", "非常好"]),
+    ],
+)
+def test_a_polarity_that_is_not_known_is_asked_for(classes, negative, unknown):
+    with pytest.raises(ValueError, match=f"Are the classes {re.escape(str(unknown))}.*`neutral=`"):
+        ClassPolarities.find(classes, negative)
+
+
+def test_a_category_and_a_title_are_masked(shop):
+    names = ["li@example.com", "wu@example.com", "wu@example.com"]
+    report = shop.report(["friendly staff"] * 3, categories=names, title="13800137000.csv")
+    assert [category.reviews for category in report.categories] == [2, 1]
+    assert not [secret for secret in ("example", "0013") if secret in report.html]
 
 
 @pytest.mark.parametrize(
@@ -117,7 +141,7 @@ def test_labels_check_the_model_only_on_rows_that_it_did_not_learn_from(model):
 
 def test_counts_use_every_row_and_the_table_says_that_it_is_a_sample(model):
     report = model.report([*reviews(2_500)[0], ""], language="zh")
-    assert (sum(report.overall.counts), report.overall.counts[Side.UNREAD]) == (2_501, 1)
+    assert (sum(report.overall.counts), report.overall.counts[Polarity.UNREAD]) == (2_501, 1)
     assert "2,501 条中的 2,000 条" in report.html
 
 

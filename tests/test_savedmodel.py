@@ -74,10 +74,10 @@ def test_versions_count_up_and_appear_whole(run, saved, tmp_path, monkeypatch):
     assert "is one version" in run("export", saved, "-o", tmp_path / "10", status=1).err
 
     def disk_full(path):
-        raise OSError("No space left on device")
+        raise tf.errors.ResourceExhaustedError(None, None, f"{path}; No space left on device")
 
     monkeypatch.setattr(tf.io, "TFRecordWriter", disk_full)
-    run("export", saved, "-o", tmp_path, status=1)
+    assert "No space left on device" in run("export", saved, "-o", tmp_path, status=1).err
     assert sorted(os.listdir(tmp_path)) == ["10", "9"]
 
 

@@ -1,7 +1,7 @@
 import json
 import os
+import tempfile
 import zipfile
-from pathlib import Path
 
 import keras
 import numpy as np
@@ -23,17 +23,13 @@ def test_a_model_comes_back_whole(model, saved):
         assert (ours.numpy() == theirs.numpy()).all()
 
 
-def test_a_file_of_format_1_gives_the_answers_that_it_always_gave():
-    # A tiny model of the made-up reviews. It must never be made again.
-    model = keras_bam.load(Path(__file__).parent / "fixtures" / "format-1.keras")
-    probabilities = model.predict(["房間和浴室，非常滿意。", "The plot was not good.", ""])
-    np.testing.assert_allclose(probabilities[:, 1], [0.999964, 0.068584, 0.6], atol=1e-5)
-
-
-def test_the_file_is_json_and_arrays_with_a_format_version(saved):
+def test_the_file_is_json_arrays_and_a_graph_with_a_format_version(saved):
     with zipfile.ZipFile(saved) as archive:
-        assert set(archive.namelist()) == {"config.json", "metadata.json", "model.weights.h5"}
-        assert json.loads(archive.read("config.json"))["config"]["format_version"] == 1
+        assert set(archive.namelist()) == {
+            *("config.json", "metadata.json", "model.weights.h5"),
+            *("assets/network.tflite", "assets/seen.npz"),
+        }
+        assert json.loads(archive.read("config.json"))["config"]["format_version"] == 2
 
 
 @pytest.mark.parametrize(
@@ -49,21 +45,27 @@ def test_it_loads_silently_in_a_fresh_process_under_an_ascii_locale(model, saved
     np.testing.assert_allclose(json.loads(output), model.predict(TEXTS), atol=1e-6)
 
 
-def test_training_and_saving_are_silent_offline_and_need_no_temp_folder(tmp_path):
+def test_training_and_saving_are_silent_and_offline(tmp_path):
     code = """
-import sys, tempfile
+import sys
 def refuse(event, arguments):
     assert event not in ("socket.connect", "socket.getaddrinfo"), event
 sys.addaudithook(refuse)
-tempfile.tempdir = sys.argv[1] + "/missing"
 import keras_bam
 model = keras_bam.build_bam()
 model.fit(["房间干净", "房间糟糕"] * 5, [1, 0] * 5, epochs=1, verbose=0)
 model.save(sys.argv[1] + "/model.keras")
-print(keras_bam.load(sys.argv[1] + "/model.keras").classes)
+print(keras_bam.load_predictor(sys.argv[1] + "/model.keras").classes)
 """
     assert python(code, tmp_path) == "[0, 1]\n"
     assert [path.name for path in tmp_path.iterdir()] == ["model.keras"]
+
+
+def test_saving_leaves_the_temp_folder_of_other_threads_alone(model, tmp_path, monkeypatch):
+    seen = []
+    monkeypatch.setattr(type(model), "save_assets", lambda *_: seen.append(tempfile.gettempdir()))
+    model.save(tmp_path / "m.keras")
+    assert seen == [tempfile.gettempdir()]
 
 
 def test_the_command_s_help_does_not_import_tensorflow():
@@ -96,23 +98,24 @@ def test_saving_checks_the_name(model, saved, tmp_path):
     [
         lambda data: b"",
         lambda data: data[: len(data) // 2],
-        lambda data: data[:-5000] + bytes(100) + data[-4900:],
+        lambda data: data[:5000] + bytes(100) + data[5100:],
         lambda data: b"text,label\n",
     ],
 )
-def test_a_damaged_file_is_named(saved, tmp_path, damage):
+@pytest.mark.parametrize("load", [keras_bam.load, keras_bam.load_predictor])
+def test_a_damaged_file_is_named(saved, tmp_path, damage, load):
     (tmp_path / "bad.keras").write_bytes(damage(saved.read_bytes()))
     with pytest.raises(ValueError, match=r"bad\.keras is damaged.*Copy the file again"):
-        keras_bam.load(tmp_path / "bad.keras")
+        load(tmp_path / "bad.keras")
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved, tmp_path):
     with zipfile.ZipFile(saved) as old, zipfile.ZipFile(tmp_path / "new.keras", "w") as new:
         for name in old.namelist():
             new.writestr(
-                name, old.read(name).replace(b'"format_version": 1', b'"format_version": 9')
+                name, old.read(name).replace(b'"format_version": 2', b'"format_version": 9')
             )
-    with pytest.raises(ValueError, match=r"format version 9.*up to 1\. Upgrade"):
+    with pytest.raises(ValueError, match=r"format version 9.*up to 2\. Upgrade"):
         keras_bam.load(tmp_path / "new.keras")
 
 

@@ -7,11 +7,11 @@ from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_bam.bam.graph_tokenizer import Tokenizer
 from keras_bam.bam.vectors import learn_vectors, read_vectors
 from keras_bam.core.characters import fold, folding_table
-from keras_bam.core.privacy import redact
+from keras_bam.core.privacy import mask, redact
 from keras_bam.text.discovery import discover_vocabulary
+from keras_bam.text.tokenizer import Tokenizer
 
 TEXTS = 2 * [
     "房间很干净，服务不错",
@@ -78,6 +78,8 @@ def test_folding_gives_at_most_one_character_which_folds_no_further():
     [
         "13812345678",
         "138-1234-5678",
+        "138/0013/7000",
+        "138.0013.7000",
         "+1 (415) 555 0132",
         "１３８１２３４５６７８",
         "幺三八零零一三八零零零",
@@ -102,6 +104,25 @@ def test_personal_details_never_enter_the_vocabulary(detail):
 def test_ordinary_text_is_not_redacted():
     text = "住了3晚,2019年,388元.good.but small, 4.5/5 @ best"
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "text", ["¥600.08", "2009-5-22", "on 22/5/2009", "2009.05.22 10:30", "300-400", "bad.Top it"]
+)
+def test_prices_and_dates_are_not_masked(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize("number", ["138/0013/7000", "010–6512–3456", "2009-1234-5678", "55501"])
+def test_phone_numbers_are_masked_however_they_are_grouped(number):
+    assert mask(f"call {number}.") == f"call {'•' * len(number)}."
+
+
+def test_a_split_contraction_is_read_as_a_whole_one():
+    vocabulary = discover_vocabulary(["it is n't good , and we 're sad", "it IS N'T , we 're"], 50)
+    typed, split = Tokenizer(vocabulary).encode(["It isn’t good, we're", "It is n't good , we 're"])
+    assert [vocabulary.tokens[i] for i in typed] == [vocabulary.tokens[i] for i in split]
+    assert vocabulary.tokens[typed[1]] == "isnt"
 
 
 @pytest.mark.parametrize("unit", ["a", "a.", "a-", "1 ", "@", "www."])

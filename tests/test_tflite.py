@@ -7,13 +7,8 @@ import sys
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from keras_bam.bam.graph_tokenizer import Tokenizer
 from keras_bam.deploy import tflite
-from keras_bam.text.discovery import discover_vocabulary
-from keras_bam.text.longest_match import Tokenizer as DeviceTokenizer
 from tests.reviews import reviews
 
 TEXTS = [*reviews(100, seed=1)[0], "", "🦖", "房間 很乾淨", "好" * 5_000]
@@ -56,24 +51,6 @@ def test_it_has_only_built_in_ops(folder):
     names = {op["op_name"] for op in Interpreter(str(folder / "model.tflite"))._get_ops_details()}
     assert "GATHER" in names
     assert not [name for name in names if name.startswith("Flex") or name == "CUSTOM"]
-
-
-@pytest.fixture(scope="module")
-def tokenizers():
-    texts = [*TEXTS[:100], "notable tables aren't unable, 3 <a> über-cool привет"] * 2
-    tokenizer = Tokenizer(discover_vocabulary(texts, 1_000, ["not good", "iphone 15", "a股"]))
-    return tokenizer, DeviceTokenizer(json.loads(json.dumps(tokenizer.tables())))
-
-
-PIECES = "not|able|good|ta|iphone|15|a|股|房|間|非常|'| |\u200b|É|Ｔ|<|>|при|\ud83d|\n".split("|")
-
-
-@settings(max_examples=400)
-@given(parts=st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=12))
-def test_the_device_s_ids_are_the_graph_s(tokenizers, parts):
-    graph, device = tokenizers
-    text = "".join(parts).replace("\ud83d", "\u200b")
-    assert device(text) == graph.encode(["".join(parts)])[0].tolist()
 
 
 def test_an_export_that_fails_its_check_is_not_written(model, folder, tmp_path, monkeypatch):

@@ -9,28 +9,46 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from keras_bam.bdpt.adam import FusedAdam
-from keras_bam.core.results import Answers, Evaluation
+from keras_bam.core.evaluation import Evaluation
+from keras_bam.core.hashing import hash_groups, hash_rows
+from keras_bam.core.results import Answers
 from keras_bam.data.classes import class_weights
-from keras_bam.data.splits import fingerprints, hold_out
+from keras_bam.data.splits import hold_out
 from keras_bam.graph.padding import map_by_length
 from keras_bam.training.batching import batches
-from keras_bam.training.calibration import fit_sharpness
+from keras_bam.training.calibration import fit_inverse_temperature
 from keras_bam.training.plan import Shuffler
 
 
+def distinct(*texts):
+    return len(set(hash_rows({"text": texts})))
+
+
 def test_texts_that_differ_only_in_form_are_duplicates():
-    same = ["房間 很好，OK！", "房间很好,ok", "房间很好 ＯＫ 13812345678"]
-    assert len(set(fingerprints(same))) == 1
-    assert len(set(fingerprints(["好😀", "好😡", "不好", "好 :)", "好 :("]))) == 5
+    assert distinct("房間 很好，OK！", "房间很好,ok", "“房间很好……ＯＫ” 13812345678") == 1
+    assert distinct("it is n't good", "It isn’t good.") == 1
+    assert distinct("好😀", "好😡", "不好", "好 :)", "好 :(") == 5
+
+
+@pytest.mark.parametrize(
+    "pair", [("不，好吃", "不好吃"), ("No, good", "No good"), ("4.5 stars", "45 stars")]
+)
+def test_a_mark_inside_a_text_makes_another_text_which_stays_in_the_same_split(pair):
+    assert distinct(*pair) == 2
+    assert len(set(hash_groups(pair))) == 1
+
+
+def test_a_missing_space_after_a_stop_is_no_address():
+    assert distinct("Food was bad.Top service", "Food was good.Top service") == 2
 
 
 @given(st.lists(st.tuples(st.integers(0, 60), st.integers(0, 2)), min_size=1, max_size=300))
 def test_no_duplicate_crosses_the_split_and_no_other_row_is_lost(rows):
-    prints, classes = map(np.array, zip(*rows, strict=True))
-    training, held_out = hold_out(prints, classes, seed=0)
-    assert len(set(prints[held_out])) == len(held_out)
-    assert not set(prints[training]) & set(prints[held_out])
-    assert set(prints[training]) | set(prints[held_out]) == set(prints)
+    hashes, classes = map(np.array, zip(*rows, strict=True))
+    training, held_out = hold_out(hashes, classes, seed=0)
+    assert len(set(hashes[held_out])) == len(held_out)
+    assert not set(hashes[training]) & set(hashes[held_out])
+    assert set(hashes[training]) | set(hashes[held_out]) == set(hashes)
     assert set(classes[training]) == set(classes)
 
 
@@ -60,7 +78,9 @@ def test_each_epoch_has_every_text_once_in_new_batches_with_little_padding():
     lengths = np.random.default_rng(0).integers(0, 200, 1000)
     texts = [np.full(length, row + 1, np.int32) for row, length in enumerate(lengths)]
     rows = np.arange(1000)
-    dataset = batches(texts, (rows[:, None], rows, rows), rows, 32, 2**17, shuffler := Shuffler(0))
+    dataset = batches(
+        texts, ({"more": rows[:, None]}, rows, rows), rows, 32, 2**17, shuffler := Shuffler(0)
+    )
 
     first = list(dataset.as_numpy_iterator())
     shuffler.on_epoch_begin(1)
@@ -75,7 +95,7 @@ def test_each_epoch_has_every_text_once_in_new_batches_with_little_padding():
 
 def test_one_long_text_does_not_blow_up_its_batch():
     texts = [np.ones(length, np.int32) for length in [90_000, *[20] * 99]]
-    dataset = batches(texts, [np.ones(100)] * 3, np.arange(100), 64, 2**17)
+    dataset = batches(texts, ({}, np.ones(100), np.ones(100)), np.arange(100), 64, 2**17)
     assert sum(inputs["ids"].size for inputs, _, _ in dataset.as_numpy_iterator()) < 120_000
 
     def batch_sizes(ids):
@@ -100,12 +120,15 @@ def test_calibration_undoes_overconfidence():
     rng = np.random.default_rng(0)
     logits = 2 * rng.normal(size=(5000, 3))
     truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
-    sharpness = fit_sharpness(softmax(2 * logits, axis=1), np.eye(3)[truth], np.ones(5000))
-    assert sharpness == pytest.approx(0.5, abs=0.03)
+    factor = fit_inverse_temperature(softmax(2 * logits, axis=1), np.eye(3)[truth], np.ones(5000))
+    assert factor == pytest.approx(0.5, abs=0.03)
 
 
 def test_a_few_lucky_rows_do_not_make_a_model_certain():
-    assert fit_sharpness(np.tile([0.8, 0.2], (10, 1)), np.tile([1, 0], (10, 1)), np.ones(10)) < 1.4
+    assert (
+        fit_inverse_temperature(np.tile([0.8, 0.2], (10, 1)), np.tile([1, 0], (10, 1)), np.ones(10))
+        < 1.4
+    )
 
 
 def test_an_evaluation_agrees_with_scikit_learn_and_scipy():

@@ -6,10 +6,11 @@ import functools
 import numpy as np
 
 from keras_bam import datasets
+from keras_bam.core.hashing import hash_groups, hash_rows
 from keras_bam.data.classes import class_numbers
 from keras_bam.data.inputs import take
 from keras_bam.data.rows import Rows
-from keras_bam.data.splits import fingerprints, hold_out, input_prints
+from keras_bam.data.splits import hold_out
 
 CORPORA = {
     "restaurants": "semeval2014-restaurants",
@@ -33,14 +34,12 @@ def published(name: str, split: str) -> Rows:
 def training_rows(name: str) -> Rows:
     """Returns the training rows, without the texts that are in any test set."""
     rivals = _SHARING_SENTENCES if name in _SHARING_SENTENCES else [name]
-    tested = fingerprints(
-        [text for rival in rivals for text in all_texts(published(rival, "test"))]
-    )
+    tested = hash_groups([text for rival in rivals for text in all_texts(published(rival, "test"))])
     rows = published(name, "train").clean()
     if more := rows.unlabelled:
-        more = take(more, np.flatnonzero(~np.isin(fingerprints(more["text"]), tested)))
+        more = take(more, np.flatnonzero(~np.isin(hash_groups(more["text"]), tested)))
     rows = dataclasses.replace(rows, unlabelled=more)
-    return rows.keep(~np.isin(fingerprints(rows.texts), tested))
+    return rows.keep(~np.isin(hash_groups(rows.texts), tested))
 
 
 def training_and_validation(name: str, seed: int) -> tuple[Rows, Rows]:
@@ -49,7 +48,7 @@ def training_and_validation(name: str, seed: int) -> tuple[Rows, Rows]:
     if name in _WITH_VALIDATION:
         return rows, published(name, "validation")
     truth = class_numbers(rows.labels, sorted(set(rows.labels)))
-    kept, _ = hold_out(input_prints(rows.inputs), truth, seed, texts=fingerprints(rows.texts))
+    kept, _ = hold_out(hash_rows(rows.inputs), truth, seed, groups=hash_groups(rows.texts))
     is_kept = np.isin(np.arange(len(rows)), kept)
     return rows.keep(is_kept), rows.keep(~is_kept)
 

@@ -17,9 +17,9 @@ import keras_bam
 from benchmarks import corpora
 from benchmarks.papers.networks import Design, build
 from benchmarks.papers.splits import split
-from keras_bam.bam.graph_tokenizer import Tokenizer
 from keras_bam.text import chinese
 from keras_bam.text.discovery import discover_vocabulary
+from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.training import batching
 from keras_bam.training.plan import Shuffler
 
@@ -124,7 +124,5 @@ def _vectors(corpus: str, seed: int, tokens: str, method: str) -> tuple[dict[str
 
 def _batches(ids: list[np.ndarray], truth: np.ndarray, size: int, *shuffler: Shuffler) -> Any:
     ones = np.ones(len(ids), np.float32)
-    dataset = batching.batches(
-        ids, (ones, truth, ones), np.arange(len(ids)), size, 2**17, *shuffler
-    )
+    dataset = batching.batches(ids, ({}, truth, ones), np.arange(len(ids)), size, 2**17, *shuffler)
     return dataset.map(lambda inputs, targets, _: (inputs["ids"], targets))

@@ -3,14 +3,13 @@
 import numpy as np
 from sklearn.decomposition import PCA
 
-from keras_bam.core import extras
-from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
+from keras_bam.text.longest_match import PIECE_MARK
+from keras_bam.text.vocabulary import Vocabulary
 from keras_bam.text.wordpiece import Tokenizer
 
 
 def bert_vectors(source: str, vocabulary: Vocabulary, size: int) -> np.ndarray:
     """Returns the mean of each token's pieces, along the `size` directions that vary most."""
-    extras.require("keras_hub", "bdpt")
     from keras_bam.bdpt.checkpoints import load_checkpoint
 
     checkpoint = load_checkpoint(source)

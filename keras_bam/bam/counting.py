@@ -48,17 +48,25 @@ def choose_pair_buckets(texts: Sequence[np.ndarray], classes: int) -> int:
     return min(max(_BUCKETS_PER_PAIR * pairs, 2**14), _MAX_PAIR_COUNTS // classes)
 
 
-def count(layer: NgramEvidence, texts: Sequence[np.ndarray], votes: np.ndarray) -> None:
-    """Adds each text's votes, of shape `(classes,)`, to every feature that it has."""
+def count(layer: NgramEvidence | None, texts: Sequence[np.ndarray], weights: np.ndarray) -> None:
+    """Adds each text's count weights, of shape `(classes,)`, to every feature that it has."""
+    if layer is None:
+        return
     totals = [np.zeros(counts.shape, np.float32) for counts in layer.counts]
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         chunk = slice(start, start + _TEXTS_AT_ONCE)
-        # One long row. A zero before each text parts it from the last, as in a batch.
+        # One long row. A zero before each text separates it from the one before, as in a batch.
         ids = np.concatenate([part for text in texts[chunk] for part in ([0], text)])
         lengths = np.array(list(map(len, texts[chunk])))
         kinds = layer.features(ids[np.newaxis].astype(np.int32))
         for total, features in zip(totals, kinds, strict=True):
             features = ops.convert_to_numpy(features)[0, ids > 0]
             found = presence(features.ravel(), lengths * features.shape[1], len(total))
-            total += found.T @ votes[chunk]
+            total += found.T @ weights[chunk]
     layer.add_counts(totals)
+
+
+def clear(layer: NgramEvidence | None) -> None:
+    """Sets all counts to zero."""
+    for counts in layer.counts if layer else ():
+        counts.assign(ops.zeros_like(counts))

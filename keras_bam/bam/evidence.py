@@ -1,6 +1,7 @@
 """Naive Bayes evidence, as an input to the network."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -9,13 +10,11 @@ from keras import ops
 
 from keras_bam.layers.types import Shape, Tensor
 
-LENGTH_OFFSET = 5
-"""A word weighs one over the root of its text's length, plus this."""
-
 # Every feature starts as if this many texts had it, split as the classes are.
 _PSEUDO_COUNT = 2.0
 # These bring log ratios and log counts to about the size of a word vector's entries.
 _RATIO_SCALE, _COUNT_SCALE = 2 / 3, 1 / 5
+_CELLS_AT_ONCE = 2**18  # Rows times classes, which bounds the memory of making the tables.
 
 
 @keras.saving.register_keras_serializable("keras_bam")
@@ -26,9 +25,9 @@ class NgramEvidence(keras.layers.Layer):
     in that class than in the others. Beside it stands the log of the feature's count,
     which says how far to trust it. The counts are set by `add_counts`, not by gradients.
 
-    In training, a text's own votes are taken off the counts first. Otherwise every rare
+    In training, a text's own counts are taken off the counts first. Otherwise every rare
     word would give the label away, and the network would learn to trust rare words.
-    This way it meets evidence as good as that for a new text, and no better.
+    With these leave-one-out counts, the evidence is as reliable as it will be for a new text.
 
     Args:
         vocabulary_size: How many ids there are, counting 0, which is padding.
@@ -39,7 +38,7 @@ class NgramEvidence(keras.layers.Layer):
 
     Call arguments:
         ids: Integers of shape `(batch, length)`.
-        own_votes: What each text added to the counts, of shape `(batch, classes)`.
+        own_counts: What each text added to the counts, of shape `(batch, classes)`.
             Without it, the evidence is read from tables made beforehand.
         gates: Of shape `(batch, length)`. As a word fades, so does its half of each pair that
             it is in, and its neighbours begin to form a pair.
@@ -73,7 +72,7 @@ class NgramEvidence(keras.layers.Layer):
         words, pairs = self.vocabulary_size, self.pair_buckets + self.vocabulary_size
         self.word_parts = table("word_parts", words, self.parts_per_word, dtype="int32")
         self.pair_offsets = table("pair_offsets", words, dtype="int32")
-        self.shares = table("shares", self.classes)
+        self.class_prior = table("class_prior", self.classes)
         self.counts = (
             table("word_counts", words, self.classes),
             table("part_counts", self.parts, self.classes),
@@ -83,16 +82,16 @@ class NgramEvidence(keras.layers.Layer):
         self.pair_table = table("pair_table", pairs, self._ratios + 1)
 
     def call(
-        self, ids: Tensor, own_votes: Tensor | None = None, gates: Tensor | None = None
+        self, ids: Tensor, own_counts: Tensor | None = None, gates: Tensor | None = None
     ) -> Tensor:
         pairs = self._pairs(ids)
-        if own_votes is None:
+        if own_counts is None:
             of_words = ops.take(self.word_table, ids, axis=0)
             of_pairs = ops.take(self.pair_table, pairs, axis=0)
         else:
-            own_votes = ops.expand_dims(own_votes, 1)
-            of_words = self._word_evidence(ids, own_votes)
-            of_pairs = self._evidence(self.counts[2], pairs, own_votes)
+            own_counts = ops.expand_dims(own_counts, 1)
+            of_words = self._word_evidence(ids, own_counts)
+            of_pairs = self._evidence(self.counts[2], pairs, own_counts)
         if gates is not None:
             # The caller scales this by the word's own gate, which leaves each word half the pair.
             before = ops.expand_dims(
@@ -104,7 +103,7 @@ class NgramEvidence(keras.layers.Layer):
         return ops.concatenate([of_words, of_pairs], axis=-1)
 
     def features(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Returns the rows of `counts` that each place reads, each `(batch, length, n)`."""
+        """Returns the rows of `counts` that each position reads, each `(batch, length, n)`."""
         parts = ops.take(self.word_parts, ids, axis=0)
         return ops.expand_dims(ids, -1), parts, ops.expand_dims(self._pairs(ids), -1)
 
@@ -114,11 +113,18 @@ class NgramEvidence(keras.layers.Layer):
             is_feature = np.arange(len(more))[:, np.newaxis] > 0
             variable.assign(ops.relu(variable + more * is_feature))
         totals = ops.sum(self.counts[0], axis=0) + 1
-        self.shares.assign(totals / ops.sum(totals))
-        no_votes = ops.zeros((1, self.classes))
-        words, pairs = ops.arange(self.vocabulary_size), ops.arange(self.pair_table.shape[0])
-        self.word_table.assign(self._word_evidence(words, no_votes))
-        self.pair_table.assign(self._evidence(self.counts[2], pairs, no_votes))
+        self.class_prior.assign(totals / ops.sum(totals))
+        no_counts = ops.zeros((1, self.classes))
+
+        def in_parts(evidence: Callable[[Tensor], Tensor], rows: int) -> Tensor:
+            step = _CELLS_AT_ONCE // self.classes
+            starts = range(0, rows, step)
+            return ops.concatenate([evidence(ops.arange(i, min(i + step, rows))) for i in starts])
+
+        of_words = functools.partial(self._word_evidence, own_counts=no_counts)
+        of_pairs = functools.partial(self._evidence, self.counts[2], own_counts=no_counts)
+        self.word_table.assign(in_parts(of_words, self.vocabulary_size))
+        self.pair_table.assign(in_parts(of_pairs, self.pair_table.shape[0]))
 
     def sum_of_ratios(self) -> np.ndarray:
         """Returns the kernel that adds the evidence up into each class's logit."""
@@ -132,19 +138,19 @@ class NgramEvidence(keras.layers.Layer):
         previous = ops.pad(ids, [[0, 0], [gap, 0]])[:, :-gap]
         return ops.take(self.pair_offsets, previous, axis=0) + ids
 
-    def _word_evidence(self, ids: Tensor, own_votes: Tensor) -> Tensor:
+    def _word_evidence(self, ids: Tensor, own_counts: Tensor) -> Tensor:
         parts = ops.take(self.word_parts, ids, axis=0)
-        of_parts = self._evidence(self.counts[1], parts, ops.expand_dims(own_votes, -2))[..., :-1]
+        of_parts = self._evidence(self.counts[1], parts, ops.expand_dims(own_counts, -2))[..., :-1]
         number = ops.sum(ops.cast(parts > 0, of_parts.dtype), axis=-1, keepdims=True)
         of_parts = ops.sum(of_parts, axis=-2) * ops.rsqrt(ops.maximum(number, 1))
-        return ops.concatenate([of_parts, self._evidence(self.counts[0], ids, own_votes)], axis=-1)
+        return ops.concatenate([of_parts, self._evidence(self.counts[0], ids, own_counts)], axis=-1)
 
-    def _evidence(self, counts: keras.Variable, rows: Tensor, own_votes: Tensor) -> Tensor:
-        inside = ops.relu(ops.take(counts, rows, axis=0) - own_votes)
+    def _evidence(self, counts: keras.Variable, rows: Tensor, own_counts: Tensor) -> Tensor:
+        inside = ops.relu(ops.take(counts, rows, axis=0) - own_counts)
         total = ops.sum(inside, axis=-1, keepdims=True)
-        inside, shares = inside[..., -self._ratios :], self.shares[-self._ratios :]
+        inside, prior = inside[..., -self._ratios :], self.class_prior[-self._ratios :]
         ratios = ops.log(
-            (inside / shares + _PSEUDO_COUNT) / ((total - inside) / (1 - shares) + _PSEUDO_COUNT)
+            (inside / prior + _PSEUDO_COUNT) / ((total - inside) / (1 - prior) + _PSEUDO_COUNT)
         )
         return ops.concatenate([_RATIO_SCALE * ratios, _COUNT_SCALE * ops.log(1 + total)], axis=-1)
 

@@ -3,34 +3,36 @@
 import dataclasses
 import os
 from concurrent.futures import ThreadPoolExecutor
+from typing import Self
 
 import numpy as np
 
 from keras_bam.bam import counting
-from keras_bam.bam.graph_tokenizer import Tokenizer
 from keras_bam.bam.network import BamNetwork, BamSizes
 from keras_bam.bam.nmf import find_topics
 from keras_bam.bam.vectors import learn_vectors, read_vectors
+from keras_bam.core.hashing import hash_groups
 from keras_bam.core.options import LEARNT_VECTORS, BamOptions
 from keras_bam.text.discovery import discover_vocabulary
 from keras_bam.text.vocabulary import Vocabulary
+from keras_bam.training.splits import TrainingData
+
+_STOCK_PHRASE = 5
 
 
 @dataclasses.dataclass(frozen=True)
-class BamStart:
+class InitialWeights:
     """A network's sizes and first weights.
 
     Attributes:
-        vocabulary: The tokens.
         sizes: The network's sizes.
         vectors: Each token's word vector.
         topic_words: The ids of the tokens that the topic model reads.
         topics: Each topic's weights on those; `None` for a random start.
         word_parts: The ids of each token's parts.
-        pair_offsets: Each token's place in the table of pairs.
+        pair_offsets: Each token's offset in the table of pairs.
     """
 
-    vocabulary: Vocabulary
     sizes: BamSizes
     vectors: np.ndarray
     topic_words: np.ndarray
@@ -38,7 +40,33 @@ class BamStart:
     word_parts: np.ndarray
     pair_offsets: np.ndarray
 
-    def fill(self, network: BamNetwork) -> None:
+    @classmethod
+    def learn(
+        cls, ids: list[np.ndarray], vocabulary: Vocabulary, classes: int, options: BamOptions
+    ) -> Self:
+        """Finds the word vectors and the first topics of the texts that have these ids."""
+        with ThreadPoolExecutor(1) as beside:  # gensim takes one core, and releases Python's lock.
+            finding_vectors = beside.submit(_vectors, ids, vocabulary, options)
+            if options.topics and options.topic_model == "nmf":
+                topic_words, topics = find_topics(ids, vocabulary, options.topics, options.seed)
+            else:
+                topic_words, topics = np.arange(1, len(vocabulary)), None
+            word_parts = counting.number_parts(vocabulary)
+            vectors = finding_vectors.result()
+
+        sizes = BamSizes(
+            classes=classes,
+            tokens=len(vocabulary),
+            embedding_size=vectors.shape[1],
+            topic_words=len(topic_words) + 1,
+            parts=int(word_parts.max()) + 1,
+            pair_buckets=counting.choose_pair_buckets(ids, classes),
+        )
+        rng = np.random.default_rng(options.seed)
+        pair_offsets = rng.integers(sizes.pair_buckets, size=sizes.tokens)
+        return cls(sizes, vectors, topic_words, topics, word_parts, pair_offsets)
+
+    def assign_to(self, network: BamNetwork) -> None:
         """Sets the weights of a new network of these sizes."""
         network.set_word_vectors(self.vectors)
         if network.topic_model:
@@ -52,34 +80,17 @@ class BamStart:
             network.evidence.pair_offsets.assign(self.pair_offsets)
 
 
-def prepare(texts: list[str], classes: int, options: BamOptions) -> BamStart:
-    """Finds the vocabulary, word vectors and first topics of training texts."""
-    vocabulary = discover_vocabulary(texts, options.max_words, options.words)
-    ids = Tokenizer(vocabulary).encode(texts)
-    if not any(map(len, ids)):
+def find_vocabulary(data: TrainingData, options: BamOptions) -> Vocabulary:
+    """Returns the vocabulary of the training texts and the unlabelled ones."""
+    texts = data.training_inputs["text"]
+    if not any(map(str.strip, texts)):
         raise ValueError(f"All {len(texts):,} texts are blank. Check that these are the texts.")
-
-    with ThreadPoolExecutor(1) as beside:  # gensim takes one core, and releases Python's lock.
-        finding_vectors = beside.submit(_vectors, ids, vocabulary, options)
-        if options.topics and options.topic_model == "nmf":
-            topic_words, topics = find_topics(ids, vocabulary, options.topics, options.seed)
-        else:
-            topic_words, topics = np.arange(1, len(vocabulary)), None
-        word_parts = counting.number_parts(vocabulary)
-        vectors = finding_vectors.result()
-
-    sizes = BamSizes(
-        classes=classes,
-        tokens=len(vocabulary),
-        embedding_size=vectors.shape[1],
-        topic_words=len(topic_words) + 1,
-        parts=int(word_parts.max()) + 1,
-        pair_buckets=counting.choose_pair_buckets(ids, classes),
-    )
-    pair_offsets = np.random.default_rng(options.seed).integers(
-        sizes.pair_buckets, size=sizes.tokens
-    )
-    return BamStart(vocabulary, sizes, vectors, topic_words, topics, word_parts, pair_offsets)
+    # Copies of a text are one source, unless there are so many that it is a stock phrase.
+    _, text, copies = np.unique(data.training.hashes, return_inverse=True, return_counts=True)
+    own = np.arange(len(text), dtype=np.uint64)
+    sources = np.where(copies[text] < _STOCK_PHRASE, data.training.sources, own)
+    sources = np.concatenate([sources, hash_groups(data.unlabelled["text"])])
+    return discover_vocabulary(texts, options.max_words, options.words, sources.tolist())
 
 
 def _vectors(ids: list[np.ndarray], vocabulary: Vocabulary, options: BamOptions) -> np.ndarray:

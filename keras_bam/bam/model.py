@@ -1,7 +1,9 @@
-"""BAM: the text side, the network and its training, as one model."""
+"""BAM as a Keras model: its tokenizer, its network and its training."""
 
-import functools
-from collections.abc import Callable
+import io
+import zipfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -9,27 +11,36 @@ import numpy as np
 import tensorflow as tf
 
 from keras_bam.bam import counting
-from keras_bam.bam.gradients import GradientExplainer
-from keras_bam.bam.graph_tokenizer import Tokenizer
+from keras_bam.bam.engine import KerasEngine
+from keras_bam.bam.graph_explainer import GraphExplainer
+from keras_bam.bam.graph_tokenizer import GraphTokenizer
 from keras_bam.bam.network import BamNetwork, BamSizes
-from keras_bam.bam.topic_words import choose_words
-from keras_bam.core.explanation import Findings
+from keras_bam.bam.schedule import FromScratch
+from keras_bam.bam.topic_words import summarise_topics
 from keras_bam.core.options import BamOptions
-from keras_bam.core.results import Label, Topic
+from keras_bam.core.results import Label
+from keras_bam.core.seen import SeenExamples
 from keras_bam.core.task import Task
 from keras_bam.core.topics import TopicSummary
-from keras_bam.data.inputs import Inputs
-from keras_bam.graph.features import Feed, as_tensors, map_chunks
-from keras_bam.graph.padding import map_by_length
+from keras_bam.graph.classification import GraphClassifier
+from keras_bam.runtime.bam import BamPredictor
+from keras_bam.runtime.batches import BATCH_TOKENS, run_batches
+from keras_bam.runtime.counts import count_weights, length_weights
+from keras_bam.runtime.saved import GRAPH, SEEN, SavedBam
+from keras_bam.text.credits import scripts_of_tokens, token_credits
+from keras_bam.text.features import Features
+from keras_bam.text.tokenizer import Tokenizer, Tokens
 from keras_bam.text.vocabulary import Vocabulary
-from keras_bam.training.classifier import TextClassifier, seeding_layers
-from keras_bam.training.ledger import cast_votes
-from keras_bam.training.schedule import FromScratch
+from keras_bam.training.classifier import TextClassifier
+from keras_bam.training.dataset import EncodedDataset
+from keras_bam.training.network import seeding_layers
+from keras_bam.training.schedule import RunSettings
+from keras_bam.training.splits import Split, TrainingData
 
 _TEXTS_SUMMARISED = 50_000
-_WORTH_OF_A_GUESS = 0.5
-_MOST_GUESSES = 6
-"""All guesses together weigh at most this many times as much as all labels."""
+_PSEUDO_LABEL_WEIGHT = 0.5
+_MOST_PSEUDO_WEIGHT = 6
+"""All pseudo-labels together weigh at most this many times as much as all labels."""
 
 
 def build_bam(preset: str = "default", **options: Any) -> "BAM":
@@ -43,129 +54,178 @@ def build_bam(preset: str = "default", **options: Any) -> "BAM":
 
 
 @keras.saving.register_keras_serializable("keras_bam")
-class BAM(TextClassifier):
-    """The bi-level attention model, from raw text to the user's labels. See `build_bam`.
+class BAM(TextClassifier, BamPredictor):
+    """The bi-level attention model, from raw text to the user's labels. See `build_bam`."""
 
-    Attributes:
-        vocabulary: Its tokens, after the first `fit`.
-    """
-
-    report_rows = 2_000
     options: BamOptions
-    _options_type = BamOptions
-    _roles = ("text",)
-    _wiring: BamNetwork
-    _summary: TopicSummary | None = None
     tokenizer: Tokenizer
-
-    def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
-        """Returns the topics, the largest first, each with up to 20 `words`.
-
-        Their shares are those in training. With `texts`, they are those in the texts, with
-        the classes as predicted; and each topic has its typical texts.
-        """
-        self._require_fitted()
-        if texts is None or not self._wiring.topic_model:
-            return self.topic_summary.describe(self.classes, words)
-        texts = self.task.read(texts)["text"]
-        mixtures, numbers = self.topic_mixtures(texts), self.answer(texts).numbers
-        summary = self.topic_summary.recount(mixtures, numbers, len(self.classes))
-        return summary.describe(self.classes, words, texts, mixtures)
-
-    def topic_mixtures(self, texts: Any) -> np.ndarray:
-        """Returns θ of each text; zeros for one that has no word of any topic."""
-        self._require_fitted()
-        feed = self.task.read(texts)
-
-        def read(rows: slice) -> np.ndarray:
-            return self._read_topics(self.tokenizer(**as_tensors(feed, rows))).numpy()
-
-        return np.concatenate(map_chunks(read, feed["text"]))
+    _net: BamNetwork
+    _engine: KerasEngine
+    _options_type = BamOptions
+    _input_fields = ("text",)
+    _compression = zipfile.ZIP_DEFLATED  # The counts are mostly zeros.
+    _topic_summary: TopicSummary | None = None
+    _graph_tokenizer: GraphTokenizer | None = None
+    _count_scale = None
 
     @property
     def topic_summary(self) -> TopicSummary:
-        """What it keeps of the topics. Until a `fit` ends, that is just their likeliest words."""
-        self._require_fitted()
-        no_texts = [np.zeros(0, np.int32)]
-        return self._summary or self._choose_topics(no_texts, np.ones(self.options.topics))
+        """The topics' words and sizes. Until a `fit` ends, these are their likeliest words."""
+        self.build()
+        return self._topic_summary or summarise_topics(self._net, self.vocabulary)
 
-    @functools.cached_property
-    def explainer(self) -> GradientExplainer:
-        """The graph behind `explain`."""
-        return GradientExplainer(self.tokenizer, self._wiring)
+    def to_predictor(self) -> SavedBam:
+        """Returns what `keras_bam.load_predictor` would, if the model were saved now."""
+        self.build()
+        return SavedBam(self.get_config(), self._assets())
 
     def get_config(self) -> dict[str, Any]:
         """Returns all that is needed to make the model again, but its weights."""
-        config = super().get_config()
-        if self.classes:
-            config |= {"sizes": vars(self._sizes), "vocabulary": self.vocabulary.get_config()}
-            config["topics"] = self._summary and vars(self._summary)
-        return config
+        if not self.classes:
+            return super().get_config()
+        return super().get_config() | {
+            "sizes": vars(self._sizes),
+            "vocabulary": self.vocabulary.get_config(),
+            "topics": vars(self.topic_summary),
+            "training_rows": list(self.training_rows.values()),
+            "count_scale": self._count_scale,
+        }
 
-    def _restore(self, config: dict[str, Any]) -> None:
-        vocabulary = Vocabulary.from_config(config["vocabulary"])
-        self._assemble(vocabulary, BamSizes(**config["sizes"]), config["classes"])
-        if config.get("topics"):
-            self._summary = TopicSummary(**config["topics"])
+    def save_assets(self, folder: str) -> None:
+        """Writes what `keras_bam.load_predictor` needs beside the config. Keras calls this."""
+        for name, content in self._assets().items():
+            Path(folder, name).write_bytes(content)
 
-    @property
-    def _schedule(self) -> FromScratch:
-        return FromScratch(self.options.learning_rate)
+    def _assets(self) -> dict[str, bytes]:
+        np.savez(seen := io.BytesIO(), allow_pickle=False, **self.seen.as_arrays())
+        return {GRAPH: self._engine.to_tflite(), SEEN: seen.getvalue()}
 
-    def _start(self, inputs: Inputs, classes: list[Label]) -> None:
-        # jieba, gensim and scikit-learn take a second to import, and only serve here.
-        from keras_bam.bam.initialization import prepare
+    def _assemble_from(self, config: dict[str, Any]) -> None:
+        vocabulary = config["vocabulary"]
+        if config["format_version"] == 1:
+            credits = token_credits(vocabulary["tokens"], scripts_of_tokens(vocabulary["tokens"]))
+            vocabulary = vocabulary | {"credits": credits, "joins_contractions": False}
+        tokenizer = Tokenizer(Vocabulary.from_config(vocabulary))
+        self._assemble(tokenizer, BamSizes(**config["sizes"]), config["classes"])
 
-        start = prepare(inputs["text"], len(classes), self.options)
-        self._assemble(start.vocabulary, start.sizes, classes)
-        start.fill(self._wiring)
+    def _read_results(self, config: dict[str, Any]) -> None:
+        super()._read_results(config)
+        self._topic_summary = TopicSummary(**config["topics"]) if config.get("topics") else None
+        self._count_scale = config.get("count_scale")
 
-    def _assemble(self, vocabulary: Vocabulary, sizes: BamSizes, classes: list[Label]) -> None:
-        self.vocabulary = vocabulary
-        self._sizes = sizes
-        with seeding_layers(self.options.seed):
-            wiring = BamNetwork(self.options, sizes)
-        self._attach(Task(tuple(classes)), Tokenizer(vocabulary), wiring)
+    def _assemble(self, tokenizer: Tokenizer, sizes: BamSizes, classes: list[Label]) -> None:
+        with self.distribute_strategy.scope(), seeding_layers(self.options.seed):
+            network = BamNetwork(self.options, sizes)
+        self.tokenizer, self._sizes, self._engine = tokenizer, sizes, KerasEngine(network)
+        self._attach(Task(tuple(classes)), network)
 
-    def _find(self, feed: Feed) -> Findings:
-        return self.explainer(feed, self.classes, self.topic_summary.names)
+    def encode(self, features: Features) -> list[np.ndarray]:
+        """Returns each row's tokens."""
+        return self.tokenizer.encode(features["text"])
 
-    @functools.cached_property
-    def _read_topics(self) -> Callable[[tf.RaggedTensor], tf.Tensor]:
-        sizes = self.options.topics, self._wiring.prediction_tokens
-        read = functools.partial(map_by_length, self._wiring.topic_reader(), *sizes)
-        function = tf.function(lambda ids: read(ids), autograph=False)
-        return function.get_concrete_function(tf.RaggedTensorSpec([None, None], tf.int32))
+    def _classifier(self) -> GraphClassifier:
+        return GraphClassifier(self._tokenizer_in_ops(), self._net, len(self.classes), BATCH_TOKENS)
 
-    def _summarise(self, ids: list[np.ndarray], truth: np.ndarray) -> None:
-        if self._wiring.topic_model:
-            step = len(ids) // _TEXTS_SUMMARISED + 1
-            ids, truth = ids[::step], truth[::step]
-            rows = tf.RaggedTensor.from_row_lengths(np.concatenate(ids), list(map(len, ids)))
-            mixtures = self._read_topics(rows).numpy()
-            summary = self._choose_topics(ids, mixtures.sum(axis=0))
-            self._summary = summary.recount(mixtures[: len(truth)], truth, len(self.classes))
+    def _text_signatures(self) -> dict[str, Callable[[tf.Tensor], dict[str, Any]]]:
+        return {"explain": GraphExplainer(self._tokenizer_in_ops(), self._net)}
 
-    def _choose_topics(self, ids: list[np.ndarray], sizes: np.ndarray) -> TopicSummary:
-        if not self._wiring.topic_model:
-            return TopicSummary([], [], [], 0)
-        columns = self._wiring.topic_word_ids.table.numpy()
-        words, order = np.flatnonzero(columns), np.argsort(-sizes, kind="stable")
-        weights = self._wiring.topic_model.topic_words.numpy()[order][:, columns[words]]
-        bags = counting.presence(np.concatenate(ids), np.array(list(map(len, ids))), len(columns))
-        chosen = choose_words(weights, bags[:, words])
-        named = [[self.vocabulary.tokens[i] for i in words[places]] for places in chosen.values()]
-        return TopicSummary(
-            order[[*chosen]].tolist(), named, [[0] * len(self.classes)] * len(named), 0
+    def _tokenizer_in_ops(self) -> GraphTokenizer:
+        self._graph_tokenizer = self._graph_tokenizer or GraphTokenizer(self.tokenizer)
+        return self._graph_tokenizer
+
+    def _takes_unlabelled(self, fields: Sequence[str]) -> bool:
+        return True
+
+    def _train(self, data: TrainingData, settings: RunSettings) -> keras.callbacks.History:
+        is_first, training, validation = not self.classes, data.training, data.validation
+        ids = self._initialize(data) if is_first else self.encode(data.training_inputs)
+        labelled, unlabelled = ids[: len(training)], ids[len(training) :]
+        validation_ids = self.encode(validation.inputs)
+
+        if not is_first and np.isin(self.seen.hashes, data.labelled.hashes).all():
+            # These are all the rows that it has counted, and their labels may have changed.
+            counting.clear(self._net.evidence)
+            self.seen = SeenExamples(trained=self.seen.trained, is_format_1=self.seen.is_format_1)
+        own_counts = self._add_to_counts(training, labelled)
+        self._take_in(data)
+        validation_counts = self._own_counts(validation, validation_ids)
+        validation_counts *= self.seen.has(validation.hashes)[:, np.newaxis]
+
+        shared = data.class_weights, training.probabilities is not None
+        history = self._run_epochs(
+            EncodedDataset.from_split(training, labelled, *shared, own_counts=own_counts),
+            EncodedDataset.from_split(
+                validation, validation_ids, *shared, own_counts=validation_counts
+            ),
+            FromScratch(self.options.learning_rate),
+            settings,
         )
 
-    def _count(self, ids: list[np.ndarray], votes: np.ndarray) -> None:
-        if self._wiring.evidence:
-            counting.count(self._wiring.evidence, ids, votes)
+        if is_first and unlabelled:
+            self._count_pseudo_labels(Tokens.from_rows(unlabelled), len(training))
+        self._summarise_topics(ids, training.truth)
+        answers = self._answer_without(Tokens.from_rows(validation_ids), validation_counts)
+        self._calibrate(validation, answers)
+        if data.is_default_split and validation.probabilities is None:
+            # The held-out rows need not be lost to the counts. `answer_unseen` must be able to
+            # take them out again, and it knows only their labels, so their weight must be 1.
+            rows = np.flatnonzero(validation.weights == 1)
+            self._add_to_counts(validation.take(rows), [validation_ids[row] for row in rows])
+            self.seen = self.seen.adding(validation.hashes[rows], trained=False)
+        return history
 
-    def _count_guesses(self, texts: list[str], ids: list[np.ndarray], labelled: int) -> None:
-        # A word that no labelled text has then gets the evidence of the company that it keeps.
-        if len(self.classes) > 2:  # There, guesses pile up on the largest class, and cost accuracy.
+    def _initialize(self, data: TrainingData) -> list[np.ndarray]:
+        """Makes the tokenizer and the network, and returns the ids of `data.training_inputs`."""
+        # jieba, gensim and scikit-learn take a second to import, and only serve here.
+        from keras_bam.bam.initialization import InitialWeights, find_vocabulary
+
+        tokenizer = Tokenizer(find_vocabulary(data, self.options))
+        ids = tokenizer.encode(data.training_inputs["text"])
+        initial = InitialWeights.learn(ids, tokenizer.vocabulary, len(data.classes), self.options)
+        self._assemble(tokenizer, initial.sizes, data.classes)
+        with self.distribute_strategy.scope():
+            initial.assign_to(self._net)
+        weights = data.training.weights * length_weights(_lengths(ids[: len(data.training)]))
+        self._count_scale = float(weights.mean())
+        return ids
+
+    def _own_counts(self, rows: Split, ids: list[np.ndarray]) -> np.ndarray:
+        """Returns what each row adds to the counts. Duplicates count once, with their mean."""
+        if not rows:
+            return np.zeros((0, len(self.classes)), np.float32)
+        weights = rows.weights * length_weights(_lengths(ids))
+        counts = count_weights(rows.targets(len(self.classes)), weights, self._count_scale)
+        _, text, copies = np.unique(rows.hashes, return_inverse=True, return_counts=True)
+        means = np.zeros((len(copies), counts.shape[1]), np.float32)
+        np.add.at(means, text, counts / copies[text, np.newaxis])
+        return means[text]
+
+    def _add_to_counts(self, rows: Split, ids: list[np.ndarray]) -> np.ndarray:
+        """Counts the texts that are not counted yet, and returns `_own_counts` of all."""
+        own_counts = self._own_counts(rows, ids)
+        hashes, firsts = np.unique(rows.hashes, return_index=True)
+        new = firsts[~self.seen.has(hashes)]
+        counting.count(self._net.evidence, [ids[row] for row in new], own_counts[new])
+        return own_counts
+
+    def _count_pseudo_labels(self, tokens: Tokens, labelled: int) -> None:
+        """Gives counts to words that appear only in unlabelled texts, from the model's answers."""
+        if len(self.classes) > 2:  # There, pseudo-labels pile up on the largest class.
             return
-        votes = cast_votes(self.predict(texts), np.ones(len(ids)), np.array(list(map(len, ids))))
-        self._count(ids, votes * min(_WORTH_OF_A_GUESS, _MOST_GUESSES * labelled / len(ids)))
+        probabilities = run_batches(self._engine, "predict", tokens)["probabilities"]
+        weight = min(_PSEUDO_LABEL_WEIGHT, _MOST_PSEUDO_WEIGHT * labelled / len(probabilities))
+        counts = count_weights(probabilities, length_weights(tokens.lengths), scale=None)
+        counting.count(self._net.evidence, tokens.rows(), weight * counts)
+
+    def _summarise_topics(self, ids: list[np.ndarray], truth: np.ndarray) -> None:
+        """Keeps the topics' words and sizes. Texts past the end of `truth` have no label."""
+        if self._net.topic_model:
+            step = len(ids) // _TEXTS_SUMMARISED + 1
+            tokens, truth = Tokens.from_rows(ids[::step]), truth[::step]
+            mixtures = run_batches(self._engine, "topics", tokens)["topics"]
+            summary = summarise_topics(self._net, self.vocabulary, tokens, mixtures.sum(axis=0))
+            self._topic_summary = summary.recount(mixtures[: len(truth)], truth, len(self.classes))
+
+
+def _lengths(ids: list[np.ndarray]) -> np.ndarray:
+    return np.array(list(map(len, ids)))

@@ -6,18 +6,20 @@ import keras
 import numpy as np
 from keras import ops
 
-from keras_bam.bam.evidence import LENGTH_OFFSET, NgramEvidence
+from keras_bam.bam.evidence import NgramEvidence
 from keras_bam.bam.lookup import Lookup
 from keras_bam.core.options import BamOptions
 from keras_bam.layers import NTMEncoder, SentimentPriorAttention, TopicWordAttention
 from keras_bam.layers.types import Tensor
+from keras_bam.runtime.counts import LENGTH_OFFSET
 from keras_bam.text.vocabulary import MAX_PARTS
-from keras_bam.training.softmax import Verdict
+from keras_bam.training.softmax import CalibratedSoftmax
 
+_MOST_TOKENS, _MOST_TOKENS_BY_CLASSES = 2**17, 2**20
 _DROPOUT = 0.4
-# Adam moves every weight at about the same pace, so a weight's scale sets how fast it
+# Adam moves every weight by about the same step, so a weight's scale sets how fast it
 # learns: word vectors slowly, as they overfit first, and the evidence's sum quickly.
-_VECTOR_PACE, _EVIDENCE_PACE = 0.2, 3.0
+_VECTOR_SCALE, _EVIDENCE_SCALE = 0.2, 3.0
 _VECTOR_SPREAD = 0.4
 _NAIVE_BAYES_START = 0.1
 
@@ -35,19 +37,18 @@ class BamSizes:
 
 
 class BamNetwork:
-    """BAM's layers, wired as two functional models that share every weight.
+    """BAM's layers, connected as two functional models that share every weight.
 
     Attributes:
         predictor: Maps ids of shape `(batch, length)`, padded at the end with zeros, to
             calibrated probabilities.
-        learner: Does the same for `[ids, own_votes]`, with each text's own votes left
+        leave_one_out: Does the same for `[ids, own_counts]`, with each text's own counts left
             out of its evidence.
     """
 
-    training_tokens = 2**17
-    prediction_tokens = 2**14
-
     def __init__(self, options: BamOptions, sizes: BamSizes) -> None:
+        # Each token of a batch holds a count for each of its parts in each class.
+        self.training_tokens = min(_MOST_TOKENS, _MOST_TOKENS_BY_CLASSES // sizes.classes)
         layers = keras.layers
         self.embedding = layers.Embedding(sizes.tokens, sizes.embedding_size, name="embedding")
         self.dropout = layers.Dropout(_DROPOUT, name="dropout")
@@ -63,26 +64,26 @@ class BamNetwork:
         self.evidence_sum = layers.Dense(
             sizes.classes, use_bias=False, kernel_initializer="zeros", name="evidence_sum"
         )
-        self.verdict = Verdict(name="verdict")
+        self.softmax = CalibratedSoftmax(name="softmax")
 
         ids = keras.Input((None,), dtype="int32", name="ids")
-        own_votes = keras.Input((sizes.classes,), name="own_votes")
-        probabilities = self._wire(ids)["probabilities"]
-        self.predictor = self.learner = keras.Model(ids, probabilities, name="bam_network")
+        own_counts = keras.Input((sizes.classes,), name="own_counts")
+        probabilities = self._connect(ids)["probabilities"]
+        self.predictor = self.leave_one_out = keras.Model(ids, probabilities, name="bam_network")
         if self.evidence:
-            self.learner = keras.Model(
-                [ids, own_votes], self._wire(ids, own_votes)["probabilities"]
+            self.leave_one_out = keras.Model(
+                [ids, own_counts], self._connect(ids, own_counts)["probabilities"]
             )
-            # Untrained, the network is a cautious naive Bayes, and not a coin.
+            # Before training, the network is a naive Bayes classifier with small logits.
             self.evidence_sum.kernel.assign(_NAIVE_BAYES_START * self.evidence.sum_of_ratios())
 
     def __call__(
-        self, ids: Tensor, own_votes: Tensor | None = None, training: bool = False
+        self, ids: Tensor, own_counts: Tensor | None = None, training: bool = False
     ) -> Tensor:
-        """Runs the predictor; or the learner, for texts that are in the counts."""
-        if own_votes is None or not self.evidence:
+        """Runs the predictor; or `leave_one_out`, for texts that are in the counts."""
+        if own_counts is None or not self.evidence:
             return self.predictor(ids, training=training)
-        return self.learner([ids, own_votes], training=training)
+        return self.leave_one_out([ids, own_counts], training=training)
 
     def probe(self) -> keras.Model:
         """Returns the predictor with a gate on each token, and with what goes on inside it.
@@ -92,7 +93,7 @@ class BamNetwork:
         nothing: they are there to take gradients at.
         """
         ids, gates = keras.Input((None,), dtype="int32"), keras.Input((None,))
-        return keras.Model([ids, gates], self._wire(ids, gates=gates))
+        return keras.Model([ids, gates], self._connect(ids, gates=gates))
 
     def topic_reader(self) -> keras.Model:
         """Returns a model from ids to θ, which is zero for a text with no word of any topic."""
@@ -102,37 +103,40 @@ class BamNetwork:
         has_words = ops.cast(ops.max(words, axis=1, keepdims=True) > 0, "float32")
         return keras.Model(ids, self.topic_model(words)[0] * has_words)
 
-    def _wire(
-        self, ids: Tensor, own_votes: Tensor | None = None, gates: Tensor | None = None
+    def _connect(
+        self, ids: Tensor, own_counts: Tensor | None = None, gates: Tensor | None = None
     ) -> dict[str, Tensor]:
-        mask, seen = ops.greater(ids, 0), {}
-        present = heard = ops.expand_dims(ops.cast(mask, "float32"), -1)
+        mask, inner = ops.greater(ids, 0), {}
+        present = to_context = ops.expand_dims(ops.cast(mask, "float32"), -1)
         if gates is not None:
-            # A word that goes is replaced, for its neighbours, by another: they lose about half.
-            heard, present = (present * ops.expand_dims(g, -1) for g in (ops.sqrt(gates), gates))
+            # When a word is deleted, its neighbours get another neighbour in its place. So the
+            # convolution sees only half of the gate's effect, as its square root.
+            to_context, present = (
+                present * ops.expand_dims(g, -1) for g in (ops.sqrt(gates), gates)
+            )
         length = ops.sum(present, axis=1)
 
-        states = self.dropout(self.embedding(ids) * _VECTOR_PACE)
+        states = self.dropout(self.embedding(ids) * _VECTOR_SCALE)
         if self.topic_model:
-            seen["topics"], vectors = self.topic_model(self.topic_word_ids(ids), counts=gates)
-            states, seen["word_topics"] = self.topic_attention(states, seen["topics"], vectors)
+            inner["topics"], vectors = self.topic_model(self.topic_word_ids(ids), counts=gates)
+            states, inner["word_topics"] = self.topic_attention(states, inner["topics"], vectors)
         if self.evidence:
-            evidence = self.evidence(ids, own_votes=own_votes, gates=gates)
+            evidence = self.evidence(ids, own_counts=own_counts, gates=gates)
             states = ops.concatenate([states, evidence], axis=-1)
         # Padding is zeroed, so that a last word has the same neighbour in any batch.
-        states = self.context(states * heard) if self.context else states * heard
-        pooled, seen["attention"] = self.attention(states, mask=mask)
+        states = self.context(states * to_context) if self.context else states * to_context
+        pooled, inner["attention"] = self.attention(states, mask=mask)
 
         logits = self.classifier(self.hidden(pooled))
         if self.evidence:
-            # Attention averages, and so cannot tell one clue from ten. A sum can.
+            # Attention takes a mean, which is the same for one clue as for ten. A sum is not.
             total = ops.sum(evidence * present, axis=1) * ops.rsqrt(length + LENGTH_OFFSET)
-            logits += self.evidence_sum(_EVIDENCE_PACE * total)
-        return seen | {"logits": logits, "probabilities": self.verdict(logits, length > 0)}
+            logits += self.evidence_sum(_EVIDENCE_SCALE * total)
+        return inner | {"logits": logits, "probabilities": self.softmax(logits, length > 0)}
 
     def set_word_vectors(self, vectors: np.ndarray) -> None:
         """Starts the embedding from vectors of unit variance."""
-        self.embedding.embeddings.assign(vectors * (_VECTOR_SPREAD / _VECTOR_PACE))
+        self.embedding.embeddings.assign(vectors * (_VECTOR_SPREAD / _VECTOR_SCALE))
 
     def set_topics(self, topic_words: np.ndarray, vectors: np.ndarray) -> None:
         """Starts the topic model from given topics, and each word's attention on its own.

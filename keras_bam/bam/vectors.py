@@ -31,6 +31,8 @@ def learn_vectors(
         size: The width of a vector.
         seed: Seeds the training.
     """
+    if not any(map(len, texts)):
+        return np.zeros((len(vocabulary), size), np.float32)
     passes = _TOKEN_BUDGET / sum(map(len, texts))
     tokens = np.array(vocabulary.tokens, object)
     sentences = [tokens[ids].tolist() for ids in texts[:: math.ceil(1 / passes)]]
@@ -49,8 +51,8 @@ def learn_vectors(
         spelt = np.mean([word[-1] in vocabulary.letters for text in sentences for word in text])
         shortest, longest = (3, 5) if spelt > 0.5 else (1, 2)
         vectors = FastText(sentences, min_n=shortest, max_n=longest, bucket=2**17, **settings).wv
-    # A rare word's vector is little but a mark of the texts that have it, which a
-    # classifier would learn by heart.
+    # A rare word's vector mostly identifies the few texts that have it, and the classifier
+    # would overfit to it. So it is shrunk.
     counts = np.bincount(np.concatenate(texts), minlength=len(vocabulary))[:, np.newaxis]
     return _table(vectors, vocabulary) * counts / (counts + _HALF_TRUSTED_COUNT)
 

@@ -1,15 +1,18 @@
-"""BERT's tokenizer, made of graph ops, with each piece's place in the user's text."""
+"""BERT's tokenizer, made of graph ops, with each piece's span in the user's text."""
 
 import functools
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 import tensorflow_text
 
-from keras_bam.graph.ragged import keep, matched_spans, places_in
+from keras_bam.graph.features import as_tensors
+from keras_bam.graph.ragged import keep, matched_spans, positions_in, to_rows
 from keras_bam.text import syntax as syntax_codes
+from keras_bam.text.features import Features, chunks
 from keras_bam.text.vocabulary import BertVocabulary
 from keras_bam.text.wordpiece import Tokenizer as PlainTokenizer
 
@@ -23,7 +26,7 @@ class WordPieceTokenizer:
     Each token is five integers: its id; its segment, from 1; whether it is in the aspect; its
     syntax block, from 1; and its distance in the tree.
 
-    A text that is too long keeps its last tokens, where a verdict often stands, and the rest
+    A text that is too long keeps its last tokens, where a conclusion often stands, and the rest
     around its aspect or from its start.
 
     Args:
@@ -46,7 +49,7 @@ class WordPieceTokenizer:
         self.continues_word = np.array([token.startswith("##") for token in vocabulary.tokens])
         self._repeats_aspect = repeats_aspect
         self.inputs = inputs
-        self.max_length: Any = max_length
+        self.max_length = max_length
         self._vocabulary = vocabulary
         self._first, self._separator, self._unknown = map(
             vocabulary.tokens.index, ("[CLS]", "[SEP]", "[UNK]")
@@ -57,12 +60,14 @@ class WordPieceTokenizer:
         self._matcher = tensorflow_text.FastWordpieceTokenizer([*numbers], token_out_type=tf.int32)
         table = _folding_table(vocabulary.lowercase, vocabulary.strip_accents)
         self._folded, self._splits = map(tf.constant, table)
+        characters = np.arange(_LAST_CODE + 1, dtype="<u4").view("<U1")
+        self._is_letter = tf.constant(np.strings.isalpha(characters))
 
     def __call__(self, **inputs: tf.Tensor) -> tf.RaggedTensor:
         """Returns tokens of shape `(batch, None, 5)`."""
-        return self.with_places(**inputs)[0]
+        return self.with_spans(**inputs)[0]
 
-    def with_places(
+    def with_spans(
         self,
         text: tf.Tensor,
         start: tf.Tensor | None = None,
@@ -74,8 +79,8 @@ class WordPieceTokenizer:
         codes, nothing = _decode(text), tf.zeros_like(text, tf.int32)
         start, end = (nothing, nothing) if start is None else (start, end)
         if parent is None:
-            places = places_in(codes)
-            is_inside = (places >= _spread(start, codes)) & (places < _spread(end, codes))
+            positions = positions_in(codes)
+            is_inside = (positions >= _spread(start, codes)) & (positions < _spread(end, codes))
             other = keep(codes, is_inside & self._repeats_aspect)
         else:
             other = _decode(parent)
@@ -90,13 +95,7 @@ class WordPieceTokenizer:
         columns = [ids, tf.ones_like(ids), tf.cast(is_aspect, tf.int32), blocks, distances]
         first = pieces.with_values(tf.stack([*columns, starts, ends], axis=1))
 
-        def in_each_row(reduce: Any, values: tf.Tensor) -> tf.Tensor:
-            return reduce(values, pieces.value_rowids(), tf.size(text))
-
-        is_read = in_each_row(tf.math.unsorted_segment_sum, tf.cast(ids != self._unknown, tf.int32))
-        before = in_each_row(
-            tf.math.unsorted_segment_sum, tf.cast(ends <= _spread(start, pieces), tf.int32)
-        )
+        before = _count(ends <= _spread(start, pieces), pieces)
         room = self.max_length - 2 - tf.cast(second.row_lengths(), tf.int32) - has_second
         row = tf.concat(
             [
@@ -108,7 +107,7 @@ class WordPieceTokenizer:
             ],
             axis=1,
         )
-        row = keep(row, _spread(is_read, row) > 0)
+        row = keep(row, _spread(self._can_read(codes, pieces), row))
         return row.with_values(row.values[:, :5]), row.with_values(row.values[:, 5:])
 
     def pieces(self, codes: tf.RaggedTensor) -> tf.RaggedTensor:
@@ -122,15 +121,45 @@ class WordPieceTokenizer:
             tf.gather(self._folded, read.values), splits, validate=False
         )
         ids, first, last = matched_spans(self._matcher, folded)
-        origins = tf.gather(places_in(codes), read.value_rowids())
+        origins = tf.gather(positions_in(codes), read.value_rowids())
         numbers = tf.gather(self._numbers, ids.values)
         columns = [numbers, tf.gather(origins, first), tf.gather(origins, last) + 1]
         return ids.with_values(tf.stack(columns, axis=1))
+
+    def encode(
+        self, features: Features, graph: Callable[..., tf.RaggedTensor] | None = None
+    ) -> list[np.ndarray]:
+        """Returns the tokens of each of any number of rows; or what `graph` makes of each."""
+        parts = ((graph or self)(**as_tensors(features, rows)) for rows in chunks(features["text"]))
+        return [row for part in parts for row in to_rows(part)]
+
+    def warn_of_cuts(self, lengths: Sequence[int] | np.ndarray) -> None:
+        """Warns if any rows have as many tokens as they may."""
+        if cut := np.count_nonzero(np.equal(lengths, self.max_length)):
+            warnings.warn(
+                f"{cut:,} of the texts reach the model's limit of {self.max_length} tokens. Of a "
+                "longer one it reads the end, and the part around the aspect or else the start.",
+                stacklevel=2,
+            )
 
     def tables(self) -> dict[str, Any]:
         """Returns all that a device needs to do the same, as JSON's types."""
         settings = {"kind": "wordpiece", "inputs": list(self.inputs), "max_length": self.max_length}
         return settings | {"repeats_aspect": self._repeats_aspect} | self._vocabulary.get_config()
+
+    def _can_read(self, codes: tf.RaggedTensor, pieces: tf.RaggedTensor) -> tf.Tensor:
+        """Says of each text whether any piece is known, and at least half of its words."""
+        ids, starts = pieces.values[:, _ID], tf.cast(pieces.values[:, _START], tf.int64)
+        first_codes = tf.gather(codes.values, _spread(codes.row_starts(), pieces) + starts)
+        is_letter = tf.gather(self._is_letter, tf.minimum(first_codes, _LAST_CODE))
+        is_word, is_unknown = is_letter & ~tf.gather(self.continues_word, ids), ids == self._unknown
+        is_mostly_known = 2 * _count(is_word & is_unknown, pieces) <= _count(is_word, pieces)
+        return (_count(~is_unknown, pieces) > 0) & is_mostly_known
+
+
+def _count(flags: tf.Tensor, rows: tf.RaggedTensor) -> tf.Tensor:
+    """Returns how many of each row's members are flagged."""
+    return tf.math.unsorted_segment_sum(tf.cast(flags, tf.int32), rows.value_rowids(), rows.nrows())
 
 
 def _decode(texts: tf.Tensor) -> tf.RaggedTensor:
@@ -146,17 +175,17 @@ def _marks_at(syntax: tf.RaggedTensor, pieces: tf.RaggedTensor) -> tf.Tensor:
     """Returns the syntax's code at the first character of each piece; 0 past its end."""
     starts = tf.cast(pieces.values[:, _START], tf.int64)
     is_within = starts < _spread(syntax.row_lengths(), pieces)
-    places = tf.where(is_within, _spread(syntax.row_starts(), pieces) + starts + 1, 0)
+    positions = tf.where(is_within, _spread(syntax.row_starts(), pieces) + starts + 1, 0)
     marks = tf.pad(tf.maximum(syntax.values - syntax_codes.FIRST_CODE, 0), [[1, 0]])
-    return tf.gather(marks, places)
+    return tf.gather(marks, positions)
 
 
 def _shorten(rows: tf.RaggedTensor, room: tf.Tensor, centre: tf.Tensor) -> tf.RaggedTensor:
     """Keeps the last quarter of `room`, and the rest around `centre`."""
-    lengths, places, tail = tf.cast(rows.row_lengths(), tf.int32), places_in(rows), room // 4
+    lengths, positions, tail = tf.cast(rows.row_lengths(), tf.int32), positions_in(rows), room // 4
     first = tf.maximum(tf.minimum(centre - (room - tail) // 2, lengths - room), 0)
-    is_near = (places >= _spread(first, rows)) & (places < _spread(first + room - tail, rows))
-    return keep(rows, is_near | (places >= _spread(lengths - tail, rows)))
+    is_near = (positions >= _spread(first, rows)) & (positions < _spread(first + room - tail, rows))
+    return keep(rows, is_near | (positions >= _spread(lengths - tail, rows)))
 
 
 def _bare(ids: tf.Tensor, segment: int) -> tf.Tensor:

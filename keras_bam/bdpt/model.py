@@ -1,36 +1,41 @@
-"""BDPT: the text side, the network and its fine-tuning, as one model."""
+"""BDPT as a Keras model: its tokenizer, its network and its fine-tuning."""
 
-import functools
+import dataclasses
 import os
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import keras
 import numpy as np
-
-from keras_bam.core import extras
-
-extras.require("keras_hub", "bdpt")
+import tensorflow as tf
 
 from keras_bam.bdpt.bert import BertSizes
 from keras_bam.bdpt.checkpoints import load_checkpoint
-from keras_bam.bdpt.extractor import AspectFinder
+from keras_bam.bdpt.checkpoints.checkpoint import for_fine_tuning
+from keras_bam.bdpt.extractor import AspectExtractor
 from keras_bam.bdpt.graph_tokenizer import WordPieceTokenizer
+from keras_bam.bdpt.inference import Inference
 from keras_bam.bdpt.network import BdptNetwork
 from keras_bam.bdpt.occlusion import OcclusionExplainer
 from keras_bam.bdpt.precision import has_bfloat16
+from keras_bam.bdpt.schedule import FineTuning
 from keras_bam.core.aspects import label_aspects
 from keras_bam.core.characters import language_of
-from keras_bam.core.explanation import Findings
+from keras_bam.core.explanation import Explanations
 from keras_bam.core.options import DEFAULT_BACKBONES, BdptOptions
-from keras_bam.core.results import Aspect, Label
-from keras_bam.core.task import Task
-from keras_bam.data.inputs import Inputs, as_inputs
-from keras_bam.graph.features import Feed
-from keras_bam.text.syntax import DEFAULT_PARSERS, Syntax, load_parser
+from keras_bam.core.results import Answers, Aspect, Label, Topic
+from keras_bam.core.task import Inputs, Syntax, Task
+from keras_bam.data.inputs import as_inputs, read_inputs, take
+from keras_bam.graph.classification import GraphClassifier
+from keras_bam.text.features import Features, to_features
+from keras_bam.text.syntax import DEFAULT_PARSERS, load_parser
 from keras_bam.text.vocabulary import BertVocabulary
-from keras_bam.training.classifier import TextClassifier, seeding_layers
-from keras_bam.training.schedule import FineTuning
+from keras_bam.training.classifier import TextClassifier
+from keras_bam.training.dataset import EncodedDataset
+from keras_bam.training.network import seeding_layers
+from keras_bam.training.schedule import RunSettings
+from keras_bam.training.splits import Split, TrainingData
 
 
 def build_bdpt(
@@ -53,15 +58,15 @@ class BDPT(TextClassifier):
 
     Attributes:
         vocabulary: The backbone's tokens, after the first `fit`.
-        finder: The graph that finds aspects.
     """
 
     report_rows = 50
     options: BdptOptions
-    _options_type = BdptOptions
-    _wiring: BdptNetwork
     tokenizer: WordPieceTokenizer
-    _is_compressible = False
+    _net: BdptNetwork
+    _options_type = BdptOptions
+    _input_fields = None
+    _compression = zipfile.ZIP_STORED  # A BERT's weights hardly compress.
 
     @classmethod
     def from_classifier(cls, source: str | os.PathLike[str]) -> Self:
@@ -76,81 +81,128 @@ class BDPT(TextClassifier):
                 f"{source} has no head that chooses one label for a text. "
                 "Name a sentiment classifier, or train this one as a backbone first."
             )
-        model, order = (
-            cls(BdptOptions.from_preset("bert", backbone=source)),
-            np.argsort(head.labels),
-        )
+        model = cls(BdptOptions.from_preset("bert", backbone=source))
+        order = np.argsort(head.labels)
         model._assemble(Task(tuple(sorted(head.labels))), checkpoint.vocabulary, checkpoint.sizes)
-        model._wiring.bert.load(checkpoint.weights)
-        model._wiring.classifier.set_weights([head.kernel[:, order], head.bias[order]])
-        model._wiring.verdict.shares.assign(np.full(len(order), 1 / len(order)))
+        model._net.bert.load(checkpoint.weights)
+        model._net.classifier.set_weights([head.kernel[:, order], head.bias[order]])
+        model._net.softmax.class_prior.assign(np.full(len(order), 1 / len(order)))
         return model
+
+    def answer(self, texts: Any) -> Answers:
+        """Returns what `classify` does as arrays, which is faster for many texts."""
+        task = self.task
+        features = to_features(task, read_inputs(task, texts))
+        return Answers.from_probabilities(task.classes, *self._inference.classify(features))
+
+    def answer_unseen(self, inputs: Inputs, labels: Sequence[Label]) -> tuple[np.ndarray, Answers]:
+        """Returns the indices of the rows that it was not trained on, and its answers for them."""
+        rows = np.flatnonzero(~self.seen.trained_on(self.seen.hash(inputs)))
+        return rows, self.answer(take(inputs, rows))
 
     def find_aspects(self, texts: Any) -> list[list[Aspect]]:
         """Returns the aspects of each text, in order, each with its span, label and score."""
-        self._require_fitted()
         self.task.require_aspects()
         texts = as_inputs(texts, ["text"])["text"]
-        return label_aspects(texts, self.finder(texts), self.answer)
+        return label_aspects(texts, self._extractor(texts), self.answer)
+
+    def explain(self, texts: Any) -> Explanations:
+        """Returns, for each text, its answer and what each of its words did for it."""
+        task = self.task
+        inputs = read_inputs(task, texts)
+        explainer = OcclusionExplainer(self.tokenizer, self.vocabulary, self._inference)
+        return Explanations(inputs, explainer(to_features(task, inputs), self.classes))
+
+    def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
+        """Returns no topics: a BDPT has none."""
+        return []
 
     def get_config(self) -> dict[str, Any]:
         """Returns all that is needed to make the model again, but its weights."""
-        config = super().get_config()
-        if self.classes:
-            config |= {"sizes": vars(self._sizes), "vocabulary": self.vocabulary.get_config()}
-            config["task"] = self.task.to_json()
-        return config
+        if not self.classes:
+            return super().get_config()
+        return super().get_config() | {
+            "sizes": vars(self._sizes),
+            "vocabulary": self.vocabulary.get_config(),
+            "task": self.task.to_json(),
+        }
 
-    def _restore(self, config: dict[str, Any]) -> None:
+    def _assemble_from(self, config: dict[str, Any]) -> None:
         task, sizes = Task.from_json(config["task"]), BertSizes(**config["sizes"])
         self._assemble(task, BertVocabulary.from_config(config["vocabulary"]), sizes)
 
-    @property
-    def _schedule(self) -> FineTuning:
-        return FineTuning.for_width(self._sizes.width, self.options.learning_rate)
+    def _assemble(self, task: Task, vocabulary: BertVocabulary, sizes: BertSizes) -> None:
+        with self.distribute_strategy.scope(), seeding_layers(self.options.seed):
+            network = BdptNetwork(self.options, sizes, len(task.classes), task.finds_aspects)
+        if self.options.bfloat16 and has_bfloat16():
+            network.training_dtype = "bfloat16"
+        max_length = min(self.options.max_length, sizes.positions)
+        repeats_aspect = "aspect" in task.fields and not task.finds_aspects
+        self.vocabulary, self._sizes = vocabulary, sizes
+        self.tokenizer = WordPieceTokenizer(
+            vocabulary, task.graph_inputs, max_length, repeats_aspect
+        )
+        self._tagger = network.tagger  # So that Keras trains and saves it.
+        self._inference = Inference(self.tokenizer, network)
+        self._extractor = AspectExtractor(self.tokenizer, network)
+        self._attach(task, network)
 
-    def _find(self, feed: Feed) -> Findings:
-        return self._explainer(feed, self.classes)
+    def encode(self, features: Features) -> list[np.ndarray]:
+        """Returns each row's tokens."""
+        return self.tokenizer.encode(features)
 
-    @functools.cached_property
-    def _explainer(self) -> OcclusionExplainer:
-        return OcclusionExplainer(self.tokenizer, self.vocabulary, self._wiring)
+    def _classifier(self) -> GraphClassifier:
+        return self._inference.classifier
 
-    def _learns_from_unlabelled(self, roles: Sequence[str]) -> bool:
-        return "aspect" in roles and self.options.aspect_pooling
+    def _text_signatures(self) -> dict[str, Callable[[tf.Tensor], dict[str, Any]]]:
+        return {"aspects": self._extractor.signature} if self.task.finds_aspects else {}
 
-    def _encode(self, feed: Feed) -> list[np.ndarray]:
-        return self.finder.tagged(feed) if self.task.finds_aspects else super()._encode(feed)
+    def _takes_unlabelled(self, fields: Sequence[str]) -> bool:
+        return "aspect" in fields and self.options.aspect_pooling
 
-    def _start(self, inputs: Inputs, classes: list[Label]) -> None:
+    def _train(self, data: TrainingData, settings: RunSettings) -> keras.callbacks.History:
+        if not self.classes:
+            self._initialize(data.training_inputs, data.classes)
+        training = self._dataset(data, data.training, data.training_inputs)
+        validation = self._dataset(data, data.validation, data.validation.inputs)
+        self.tokenizer.warn_of_cuts([len(row) for row in training.ids + validation.ids])
+        self._take_in(data)
+        schedule = FineTuning.for_width(self._sizes.width, self.options.learning_rate)
+        history = self._run_epochs(training, validation, schedule, settings)
+
+        probabilities, _ = self._inference.attend(validation.ids)
+        lengths = np.array(list(map(len, validation.ids)))
+        answers = Answers.from_probabilities(self.classes, probabilities, lengths)
+        self._calibrate(data.validation, answers)
+        return history
+
+    def _initialize(self, inputs: Inputs, classes: list[Label]) -> None:
+        """Loads the parser and the backbone, and makes the network."""
         if not any(map(str.strip, inputs["text"])):
             raise ValueError("All the texts are blank. Check that these are the texts.")
         language, syntax = language_of(inputs["text"]), None
         if self.options.syntax:
             parser = os.fspath(self.options.parser or DEFAULT_PARSERS[language])
             parser = os.path.abspath(parser) if os.path.isdir(parser) else parser
-            load_parser(parser)  # Before the download, which is longer.
+            load_parser(parser)  # Before the download, which takes longer to fail.
             syntax = Syntax(parser, from_aspect=self.options.aspect_pooling)
-        checkpoint = load_checkpoint(
-            os.fspath(self.options.backbone or DEFAULT_BACKBONES[language])
-        )
-        task = Task(tuple(classes), tuple(inputs), syntax, self._learns_from_unlabelled([*inputs]))
+        backbone = self.options.backbone or DEFAULT_BACKBONES[language]
+        checkpoint = load_checkpoint(os.fspath(backbone))
+        task = Task(tuple(classes), tuple(inputs), syntax, self._takes_unlabelled([*inputs]))
         if len(inputs) > 1 and not task.finds_aspects and checkpoint.sizes.segments < 2:
             raise ValueError("This backbone has one segment, so it cannot read a pair of texts.")
-        self._assemble(task, checkpoint.vocabulary, checkpoint.sizes)
-        self._wiring.bert.load(checkpoint.weights)
+        self._assemble(task, for_fine_tuning(checkpoint.vocabulary), checkpoint.sizes)
+        self._net.bert.load(checkpoint.weights)
 
-    def _assemble(self, task: Task, vocabulary: BertVocabulary, sizes: BertSizes) -> None:
-        self.vocabulary = vocabulary
-        self._sizes = sizes
-        with seeding_layers(self.options.seed):
-            wiring = BdptNetwork(self.options, sizes, len(task.classes), task.finds_aspects)
-        if self.options.bfloat16 and has_bfloat16():
-            wiring.training_dtype = "bfloat16"
-        max_length = min(self.options.max_length, sizes.positions)
-        tokenizer = WordPieceTokenizer(
-            vocabulary, task.graph_inputs, max_length, "aspect" in task.roles and not wiring.tagger
-        )
-        self._tagger = wiring.tagger  # So that Keras trains and saves it.
-        self.finder = AspectFinder(tokenizer, wiring)
-        self._attach(task, tokenizer, wiring)
+    def _dataset(self, data: TrainingData, labelled: Split, inputs: Inputs) -> EncodedDataset:
+        """Tokenises `inputs`, which are the rows of `labelled` and then any unlabelled ones."""
+        features, finds_aspects = to_features(self.task, inputs), self.task.finds_aspects
+        ids = self._extractor.tagged(features) if finds_aspects else self.encode(features)
+        is_soft = data.training.probabilities is not None
+        dataset = EncodedDataset.from_split(labelled, ids, data.class_weights, is_soft)
+        if not finds_aspects:
+            return dataset
+        # The encoder reads a text once for all of its aspects, so its rows stay together.
+        numbers: dict[bytes, int] = {}
+        bundles = [numbers.setdefault(row[:, 0].tobytes(), len(numbers)) for row in ids]
+        return dataclasses.replace(dataset, bundles=np.array(bundles, int))

@@ -8,14 +8,14 @@ from keras_bam.bdpt.tagger import AspectTagger
 from keras_bam.core.options import BdptOptions
 from keras_bam.layers import SyntaxBlockPooling
 from keras_bam.layers.types import Tensor
-from keras_bam.training.softmax import Verdict
+from keras_bam.training.softmax import CalibratedSoftmax
 
 CHANNELS = 5
 """A token's id, segment from 1, whether it is in the aspect, block, and tree distance."""
 
 
 class BdptNetwork:
-    """BDPT's layers, wired as a functional model.
+    """BDPT's layers, connected as a functional model.
 
     With `pools_aspects`, the encoder is not told the aspect. So one pass over a text serves all
     of its aspects, and also the tagger that finds them.
@@ -29,6 +29,7 @@ class BdptNetwork:
 
     # BERT-base keeps about 1 MB of activations for each token that it trains on.
     training_tokens = 2**12
+    # Few enough for a batch's activations to stay in the processor's cache.
     prediction_tokens = 2**10
 
     def __init__(
@@ -41,24 +42,22 @@ class BdptNetwork:
         self.dropout = keras.layers.Dropout(options.dropout, name="dropout")
         start = keras.initializers.TruncatedNormal(stddev=0.02)
         self.classifier = keras.layers.Dense(classes, kernel_initializer=start, name="classifier")
-        self.verdict = Verdict(name="verdict")
+        self.softmax = CalibratedSoftmax(name="softmax")
         self.tagger = AspectTagger(name="aspect_tagger") if pools_aspects else None
 
         ids = keras.Input((None, CHANNELS), dtype="int32", name="ids")
         states = self.bert(ids[:, :, 0], ops.maximum(ids[:, :, 1] - 1, 0), ids[:, :, 1] > 0)
         probabilities, attention = self._classify(ids, states)
         self.predictor = keras.Model(ids, probabilities, name="bdpt_network")
-        self._attender = keras.Model(ids, (probabilities, ops.expand_dims(attention, -1)))
+        self._with_attention = keras.Model(ids, (probabilities, ops.expand_dims(attention, -1)))
         if self.tagger:
-            self._finder = keras.Model(ids, (probabilities, self.tagger(states)))
+            self._with_tags = keras.Model(ids, (probabilities, self.tagger(states)))
             self._encoder = keras.Model(ids, states)
             given = keras.Input(states.shape[1:])
             self._head = keras.Model([ids, given], self._classify(ids, given)[0])
 
-    def __call__(
-        self, ids: Tensor, own_votes: Tensor | None = None, training: bool = False
-    ) -> Tensor:
-        """Does what the predictor does. It counts nothing, so `own_votes` makes no difference.
+    def __call__(self, ids: Tensor, training: bool = False) -> Tensor:
+        """Does what the predictor does.
 
         To train the tagger, each token has its tag in one more channel.
         """
@@ -66,21 +65,21 @@ class BdptNetwork:
         with self.bert.computing_in(self.training_dtype if training else "float32"):
             if not self.tagger:
                 return self.predictor(ids, training=training)
-            firsts, shares = _runs_of_one_text(ids[:, :, 0])
+            firsts, membership = _runs_of_one_text(ids[:, :, 0])
             texts = ops.take(ids, firsts, axis=0)
             states = self._encoder(texts[:, :, :CHANNELS], training=training)
         if training:
             self.tagger(states, texts[:, :, CHANNELS])
-        states = ops.einsum("rt,tlw->rlw", shares, states)
+        states = ops.einsum("rt,tlw->rlw", membership, states)
         return self._head([ids[:, :, :CHANNELS], states], training=training)
 
     def attend(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         """Returns probabilities, and each token's weight in its block, or else in the aspect."""
-        return self._attender(self._within_positions(ids))
+        return self._with_attention(self._within_positions(ids))
 
     def tag(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         """Returns probabilities, and the tagger's for each token."""
-        return self._finder(self._within_positions(ids))
+        return self._with_tags(self._within_positions(ids))
 
     def _within_positions(self, ids: Tensor) -> Tensor:
         """Cuts off padding that runs past the last position."""
@@ -97,7 +96,7 @@ class BdptNetwork:
             blocks, attention = self.blocks(states, block_ids, distances)
             parts.append(blocks)
         logits = self.classifier(self.dropout(ops.concatenate(parts, axis=-1)))
-        return self.verdict(logits, segments[:, :1] > 0), attention
+        return self.softmax(logits, segments[:, :1] > 0), attention
 
 
 def _runs_of_one_text(token_ids: Tensor) -> tuple[Tensor, Tensor]:

@@ -36,8 +36,8 @@ class AspectTagger(keras.layers.Layer):
         logits = ops.matmul(states, self.kernel) + self.bias
         if tags is not None:
             truth = ops.cast(ops.equal(ops.expand_dims(tags, -1), ops.arange(3)), logits.dtype)
-            surprise = -ops.sum(truth * ops.log_softmax(logits)) / ops.maximum(ops.sum(truth), 1)
-            self.add_loss(_LOSS_WEIGHT * surprise)
+            loss = -ops.sum(truth * ops.log_softmax(logits)) / ops.maximum(ops.sum(truth), 1)
+            self.add_loss(_LOSS_WEIGHT * loss)
         return ops.softmax(logits)
 
     def compute_output_shape(self, states_shape: Any) -> Shape:

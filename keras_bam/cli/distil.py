@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import keras_bam
 from keras_bam.cli import files, training
+from keras_bam.cli.messages import tell
 from keras_bam.core.options import ENOUGH_TEXTS, BamOptions
 
 if TYPE_CHECKING:
@@ -35,12 +36,12 @@ def run(options: argparse.Namespace) -> None:
     """Trains and saves, and prints how often the student agrees with its teacher."""
     from keras_bam.data.probabilities import read_probabilities
 
-    is_file = options.teacher and os.path.isfile(options.teacher)
-    files.check_output(options.output, [".keras"], options.data, *[options.teacher] * bool(is_file))
+    teacher_file = options.teacher if os.path.isfile(options.teacher or "") else None
+    files.check_output(options.output, [".keras"], options.data, teacher_file)
     settings = BamOptions(**training.given_options(options))
     rows = keras_bam.read(options.data, labelled=False, **files.read_options(options, False))
     rows = rows.keep(map(str.strip, rows.texts), "with a blank text")
-    files.tell(rows)
+    tell(rows)
     teacher = options.teacher or read_probabilities(rows, options.probability_columns)
 
     def fit(student: "BAM", **run: Any) -> None:

@@ -5,6 +5,7 @@ import json
 
 import keras_bam
 from keras_bam.cli import files
+from keras_bam.cli.messages import tell
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +22,9 @@ def run(options: argparse.Namespace) -> None:
     """Prints accuracy, macro-F1, the figures of each class and the confusion matrix."""
     rows = keras_bam.read(options.data, **files.read_options(options)).labelled()
     model = files.load_model(options)
-    rows = rows.only(model.task.roles).with_classes(model.classes)
-    files.tell(rows)
+    rows = rows.only(model.task.fields).with_classes(model.classes)
+    tell(rows)
     evaluation = model.evaluate(rows.inputs, rows.labels, skip_learnt=not options.all_rows)
-    if options.json and evaluation.skipped:
-        files.tell(evaluation.skipped_note)
+    for note in evaluation.notes if options.json else ():
+        tell(note)
     print(json.dumps(evaluation.as_dict(), ensure_ascii=False) if options.json else evaluation)

@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> None:
     for role in ("aspect", "parent"):
         if (given := getattr(options, role)) is not None:
             inputs[role] = [given] * len(options.texts)
-        if (role in inputs) != (role in model.task.roles):
+        if (role in inputs) != (role in model.task.fields):
             raise ValueError(f"This model {'takes no' if role in inputs else 'needs'} --{role}.")
 
     explanations = model.explain(inputs)

@@ -2,20 +2,14 @@
 
 import argparse
 import dataclasses
-import gc
 import os
-import sys
 from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import keras_bam
-from keras_bam.core import startup
 from keras_bam.data.labels import STARS
 from keras_bam.data.options import ReadOptions
-
-if TYPE_CHECKING:
-    from keras_bam.training.classifier import TextClassifier
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:
@@ -23,12 +17,11 @@ def add_model(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", type=Path, metavar="M.keras", help="a saved model")
 
 
-def load_model(options: argparse.Namespace) -> "TextClassifier":
-    """Opens the saved model, for a command that only answers with it."""
-    startup.suit_tensorflow_to(options.model)
-    startup.import_quietly("keras")
-    gc.freeze()  # What is imported stays, and need not be looked through, now or at the exit.
-    return keras_bam.load(options.model)
+def load_model(options: argparse.Namespace) -> Any:
+    """Opens the saved model to answer with: without TensorFlow, if it is a BAM."""
+    from keras_bam.runtime.saved import open_saved_bam
+
+    return open_saved_bam(options.model) or keras_bam.load(options.model)
 
 
 def add_data(parser: argparse.ArgumentParser, labelled: bool, optional: bool = False) -> None:
@@ -78,8 +71,3 @@ def _holds(source: str | Path, file: Path) -> bool:
         return os.path.samestat(os.fstat(0), file.stat())
     is_within = file.suffix != ".keras" and Path(source).resolve() in file.resolve().parents
     return is_within or file.samefile(source)
-
-
-def tell(message: object) -> None:
-    """Prints to standard error, which is for all but results."""
-    print(message, file=sys.stderr)

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from keras_bam.cli import files
+from keras_bam.cli.messages import tell
 from keras_bam.data.options import ReadOptions
 
 if TYPE_CHECKING:
     from keras_bam.data.columns import Columns
     from keras_bam.data.table import Batch
-    from keras_bam.training.classifier import TextClassifier
 
 _SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _TEXT_WIDTH = 60
@@ -42,11 +42,11 @@ def run(options: argparse.Namespace) -> None:
     settings = ReadOptions(**files.read_options(options))
     with reading.open_columns(options.data, settings, labelled=False) as columns:
         if not options.quiet:
-            files.tell("\n".join(columns.notes))
+            tell("\n".join(columns.notes))
         model = files.load_model(options)
         finds = model.task.finds_aspects and "aspect" not in columns.places
         if finds and not options.quiet:
-            files.tell("Finding the aspects. To label your own, name them with --aspect-column.")
+            tell("Finding the aspects. To label your own, name them with --aspect-column.")
         to_terminal = not options.output and sys.stdout.isatty()
         parts = _answer(model, columns, finds, bar=not (options.quiet or to_terminal))
         if options.output:
@@ -67,14 +67,14 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _answer(
-    model: "TextClassifier", columns: "Columns", finds: bool, bar: bool
+    model: Any, columns: "Columns", finds: bool, bar: bool
 ) -> Iterator[tuple["Batch", Any]]:
     """Yields each batch with its `Answers`; or, if it `finds` them, with its aspects."""
     from tqdm import tqdm
 
     from keras_bam.data.columns import inputs_for
 
-    roles, answer = (["text"], model.find_aspects) if finds else (model.task.roles, model.answer)
+    roles, answer = (["text"], model.find_aspects) if finds else (model.task.fields, model.answer)
     # tqdm draws only on a terminal when `disable` is None.
     settings = {"unit": " rows", "unit_scale": True, "leave": False, "disable": not bar or None}
     with tqdm(total=columns.table.size, **settings) as progress:
@@ -85,7 +85,7 @@ def _answer(
 
 
 def _show(
-    columns: "Columns", model: "TextClassifier", parts: Iterable[tuple["Batch", Any]], finds: bool
+    columns: "Columns", model: Any, parts: Iterable[tuple["Batch", Any]], finds: bool
 ) -> None:
     from keras_bam.core import terminal
 

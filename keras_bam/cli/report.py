@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import keras_bam
 from keras_bam.cli import files
+from keras_bam.cli.messages import tell
 
 if TYPE_CHECKING:
     from keras_bam.data.rows import Rows
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="R.html", help="where to write it")
     add("--category-column", metavar="NAME", help="rank complaints within each of its values")
     add("--date-column", metavar="NAME", help="default: one with a usual name; 'none' for none")
-    for side in ("negative", "positive"):
+    for side in ("negative", "neutral", "positive"):
         hint = f"the classes that are {side}, where their names do not say"
         add(f"--{side}", nargs="+", action="extend", default=[], metavar="CLASS", help=hint)
     add("--language", choices=["en", "zh"], help="of the page; default: that of the reviews")
@@ -30,8 +31,9 @@ def run(options: argparse.Namespace) -> None:
     from keras_bam.data import names
 
     files.check_output(options.output, [".html"], options.data)
-    rows = keras_bam.read(options.data, **files.read_options(options))
-    files.tell(rows)
+    is_named = bool(options.label_column or options.label_map)
+    rows = _read(options, is_named)
+    tell(rows)
     usual = next((name for name in rows.columns if names.plain(name) in names.DATES), "none")
     date_column = options.date_column or usual
     dates = None if date_column == "none" else rows.column(date_column, "date")
@@ -40,17 +42,30 @@ def run(options: argparse.Namespace) -> None:
     model = files.load_model(options)
     finds = model.task.finds_aspects and "aspect" not in rows.inputs
     report = model.report(
-        rows.only(["text"] if finds else model.task.roles).inputs,
-        _labels(rows, model.classes, is_named=bool(options.label_column or options.label_map)),
+        rows.only(["text"] if finds else model.task.fields).inputs,
+        _labels(rows, model.classes, is_named),
         categories=categories,
         dates=dates,
         negative=options.negative,
+        neutral=options.neutral,
         positive=options.positive,
         language=options.language,
         title=Path(rows.source).name,
     )
     report.save(options.output)
-    files.tell(f"Saved {options.output}")
+    tell(f"Saved {options.output}")
+
+
+def _read(options: argparse.Namespace, is_named: bool) -> "Rows":
+    """Reads the rows; without their labels, if those cannot be read and were not asked for."""
+    try:
+        return keras_bam.read(options.data, **files.read_options(options))
+    except ValueError as error:
+        if is_named or options.data == "-":  # Standard input can be read only once.
+            raise
+        rows = keras_bam.read(options.data, labelled=False, **files.read_options(options))
+        tell(f"The labels are not used. {error}")
+        return rows
 
 
 def _labels(rows: "Rows", classes: list[Any], is_named: bool) -> list[Any] | None:
@@ -60,5 +75,5 @@ def _labels(rows: "Rows", classes: list[Any], is_named: bool) -> list[Any] | Non
     except ValueError as error:
         if is_named:
             raise
-        files.tell(f"The labels are not used. {error}")
+        tell(f"The labels are not used. {error}")
         return None

@@ -6,7 +6,7 @@ import signal
 import time
 from pathlib import Path
 
-from keras_bam.cli import files
+from keras_bam.cli.messages import tell
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,11 +41,11 @@ def run(options: argparse.Namespace) -> None:
         serving(options.folder, *where, embed=options.embedded, **given) as server,
     ):
         received = _note_signals()
-        files.tell(f"Serving {server.model} ({server.engine}) at {server.address} and {server.url}")
+        tell(f"Serving {server.model} ({server.engine}) at {server.address} and {server.url}")
         with contextlib.suppress(KeyboardInterrupt):
             while not received:
                 time.sleep(0.1)
-        files.tell("Finishing the accepted requests. Press Ctrl-C to drop them.")
+        tell("Finishing the accepted requests. Press Ctrl-C to drop them.")
 
 
 def _note_signals() -> list[int]:

@@ -6,6 +6,7 @@ import json
 
 import keras_bam
 from keras_bam.cli import files
+from keras_bam.cli.messages import tell
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,4 +29,4 @@ def run(options: argparse.Namespace) -> None:
     else:
         print(*(topic.as_text() for topic in topics), sep="\n")
     if texts is None:
-        files.tell("A model keeps none of its texts. For typical ones, name a file after it.")
+        tell("A model keeps none of its texts. For typical ones, name a file after it.")

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import keras_bam
 from keras_bam.cli import files, training
+from keras_bam.cli.messages import tell
+from keras_bam.core.extras import require_tensorflow
 from keras_bam.core.options import BamOptions, BdptOptions
-from keras_bam.core.results import held_out_summary
 
 if TYPE_CHECKING:
     from keras_bam.data.rows import Rows
@@ -33,6 +34,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Trains and saves."""
+    from keras_bam.core.evaluation import held_out_summary
+
+    require_tensorflow()
     files.check_output(options.output, [".keras"], options.data, options.test, options.unlabelled)
     kind = options.model or ("bdpt" if options.backbone else "bam")
     given = training.given_options(options)
@@ -46,7 +50,7 @@ def run(options: argparse.Namespace) -> None:
         options, settings, lambda model, **run: model.fit(rows, rows.labels, **more, **run)
     )
     print(held_out_summary(model.held_out))
-    if test:
+    if test is not None:
         print(f"Test {model.evaluate(test.inputs, test.labels)}")
 
 
@@ -59,14 +63,16 @@ def _read(options: argparse.Namespace, kind: str) -> tuple["Rows", "Rows | None"
         return rows.labelled().only(list(rows.inputs)[: 1 if kind == "bam" else 2]).clean()
 
     rows, test = clean(options.data), None
-    files.tell(rows)
+    tell(rows)
     try:
         classes = find_classes(rows.labels)
     except ValueError as error:
         raise ValueError(f"{rows.source}: {error}") from None
     if options.test:
         test = clean(options.test).without(rows).with_classes(classes)
-        files.tell(test)
+        tell(test)
+        if not test:
+            raise ValueError(f"{test.source}: every row is also in training, so none can test.")
     return rows, test
 
 
@@ -75,6 +81,6 @@ def _read_unlabelled(options: argparse.Namespace, rows: "Rows") -> dict[str, lis
     from keras_bam.data.columns import require_roles
 
     more = keras_bam.read(options.unlabelled, labelled=False, **files.read_options(options, False))
-    files.tell(more)
+    tell(more)
     require_roles(list(rows.inputs), more.inputs, more.source)
     return rows.with_unlabelled({role: more.inputs[role] for role in rows.inputs}).unlabelled

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import keras_bam
-from keras_bam.cli import files
+from keras_bam.cli.messages import tell
 from keras_bam.core import extras
 from keras_bam.core.options import BamOptions, BdptOptions
 from keras_bam.core.startup import import_quietly
@@ -71,7 +71,7 @@ def train(
     )
     model.save(options.output)
     if is_chief and not options.quiet:
-        files.tell(f"Saved {options.output}")
+        tell(f"Saved {options.output}")
     return model
 
 

@@ -1,12 +1,12 @@
-"""An aspect is a span of its text, so that a repeated word is no ambiguity."""
+"""Aspects as spans of their texts. A span is exact even where a word is repeated."""
 
 import itertools
 import numbers
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from keras_bam.core.results import Answers, Aspect
+from keras_bam.core.terms import find_term
 
 Span: TypeAlias = tuple[int, int]
 
@@ -18,18 +18,14 @@ def find_aspect(text: str, aspect: str | Sequence[int], row: str) -> Span:
 
     Args:
         text: The text. If it is blank, it has no label, whatever the aspect.
-        aspect: A span; or a term, which means its first occurrence. A term that is not
-            there as it is typed is sought in any letter case, without its outer spaces.
+        aspect: A span; or a term, which is found by `find_term`.
         row: What to call the row in an error.
     """
     if not text.strip():
         return NO_ASPECT
     if isinstance(aspect, str):
-        if aspect.strip():
-            if (start := text.find(aspect)) >= 0:
-                return start, start + len(aspect)
-            if found := re.search(re.escape(aspect.strip()), text, re.IGNORECASE):
-                return found.span()
+        if span := find_term(text, aspect):
+            return span
         raise ValueError(f"{row}: the aspect {aspect!r:.60} is not in its text, {text!r:.100}.")
     is_pair = len(aspect) == 2 and all(isinstance(end, numbers.Integral) for end in aspect)
     if is_pair and 0 <= aspect[0] < aspect[1] <= len(text):

@@ -10,7 +10,9 @@ import numpy as np
 
 from keras_bam.core import pages, terminal
 from keras_bam.core.results import Answers, Label
-from keras_bam.text.syntax import BLOCKS
+
+BLOCKS = ("subject", "predicate", "object", "other")
+"""BDPT's syntax blocks, which are numbered from 1."""
 
 _TOPICS_SHOWN = 3
 _WORDS_SHOWN = 6
@@ -46,7 +48,7 @@ class Word:
 
 
 @dataclasses.dataclass(frozen=True)
-class Findings:
+class Attributions:
     """The explanations of many texts, as arrays.
 
     Attributes:
@@ -80,8 +82,10 @@ class _Shown:
 
     def __repr__(self) -> str:
         shown, colour = self._shown(), terminal.has_colour()
-        more = [f"… and {len(shown) - _TEXTS_SHOWN:,} more"] * (len(shown) > _TEXTS_SHOWN)
-        return "\n\n".join([one.as_text(colour) for one in shown[:_TEXTS_SHOWN]] + more)
+        parts = [one.as_text(colour) for one in shown[:_TEXTS_SHOWN]]
+        if len(shown) > _TEXTS_SHOWN:
+            parts.append(f"… and {len(shown) - _TEXTS_SHOWN:,} more")
+        return "\n\n".join(parts)
 
 
 class Explanation(_Shown):
@@ -95,19 +99,21 @@ class Explanation(_Shown):
         probabilities: The same.
     """
 
-    def __init__(self, inputs: Mapping[str, Sequence[Any]], findings: Findings, row: int) -> None:
-        self._findings, self._row = findings, row
+    def __init__(
+        self, inputs: Mapping[str, Sequence[Any]], attributions: Attributions, row: int
+    ) -> None:
+        self._attributions, self._row = attributions, row
         self.text: str = inputs["text"][row]
         self.aspect = self.text[slice(*inputs["aspect"][row])] if "aspect" in inputs else None
-        (answer,) = findings.answers.take([row]).each()
+        (answer,) = attributions.answers.take([row]).each()
         self.label: Label | None = answer.label
         self.score, self.probabilities = answer.score, answer.probabilities
 
     @functools.cached_property
     def words(self) -> list[Word]:
         """The words that the model read, in order."""
-        own = slice(*self._findings.splits[self._row : self._row + 2])
-        columns = {name: array[own].tolist() for name, array in self._findings.words.items()}
+        own = slice(*self._attributions.splits[self._row : self._row + 2])
+        columns = {name: array[own].tolist() for name, array in self._attributions.words.items()}
         if "block" in columns:
             columns["block"] = [(None, *BLOCKS)[number] for number in columns["block"]]
         rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
@@ -116,9 +122,9 @@ class Explanation(_Shown):
     @property
     def topics(self) -> dict[int, float]:
         """In BAM, each topic's share of the text, by its number, the largest first."""
-        if self._findings.mixtures is None or self.label is None:
+        if self._attributions.mixtures is None or self.label is None:
             return {}
-        mixture = self._findings.mixtures[self._row]
+        mixture = self._attributions.mixtures[self._row]
         return {int(number): float(mixture[number]) for number in np.argsort(-mixture)}
 
     @property
@@ -129,11 +135,11 @@ class Explanation(_Shown):
 
     def main_topics(self) -> list[tuple[str, float, list[Word]]]:
         """Returns the name and share of each leading topic, and the words that attend to it."""
-        names = self._findings.topic_names
+        names = self._attributions.topic_names
         leading = [(n, share) for n, share in self.topics.items() if n in names][:_TOPICS_SHOWN]
-        keenest = sorted(self.words, key=lambda word: -(word.topic_weight or 0))
+        by_weight = sorted(self.words, key=lambda word: -(word.topic_weight or 0))
         return [
-            (names[n], share, [word for word in keenest if word.topic == n][:_WORDS_SHOWN])
+            (names[n], share, [word for word in by_weight if word.topic == n][:_WORDS_SHOWN])
             for n, share in leading
         ]
 
@@ -159,12 +165,13 @@ class Explanation(_Shown):
             text = terminal.printable(self.text[run])
             if not (colour and level):
                 return text
-            return f"\x1b[{'4;' * (level < 0)}38;5;16;48;5;{_COLOURS[level]}m{text}\x1b[0m"
+            underline = "4;" if level < 0 else ""
+            return f"\x1b[{underline}38;5;16;48;5;{_COLOURS[level]}m{text}\x1b[0m"
 
         def listed(words: list[Word], field: str, form: str) -> str:
             return "  ".join(f"{word.text} {getattr(word, field):{form}}" for word in words)
 
-        about = f" on {self.aspect}" * bool(self.aspect)
+        about = f" on {self.aspect}" if self.aspect else ""
         title = "no label" if self.label is None else f"{self.label}{about} ({self.score:.0%})"
         rows = [
             [name, listed(self.strongest(sign), "contribution", "+.2f")]
@@ -191,10 +198,13 @@ class Explanations(_Shown, Sequence[Explanation]):
     """An `Explanation` for each text, made when it is asked for."""
 
     def __init__(
-        self, inputs: Mapping[str, Sequence[Any]], findings: Findings, rows: range | None = None
+        self,
+        inputs: Mapping[str, Sequence[Any]],
+        attributions: Attributions,
+        rows: range | None = None,
     ) -> None:
         self._inputs = inputs
-        self._findings = findings
+        self._attributions = attributions
         self._rows = range(len(inputs["text"])) if rows is None else rows
 
     def __len__(self) -> int:
@@ -206,8 +216,8 @@ class Explanations(_Shown, Sequence[Explanation]):
     def __getitem__(self, index: slice) -> "Explanations": ...
     def __getitem__(self, index: int | slice) -> "Explanation | Explanations":
         if isinstance(index, slice):
-            return Explanations(self._inputs, self._findings, self._rows[index])
-        return Explanation(self._inputs, self._findings, self._rows[index])
+            return Explanations(self._inputs, self._attributions, self._rows[index])
+        return Explanation(self._inputs, self._attributions, self._rows[index])
 
     def _shown(self) -> Sequence[Explanation]:
         return self

@@ -1,4 +1,4 @@
-"""Parts that are installed on request."""
+"""Parts that are not in every installation."""
 
 import importlib.util
 
@@ -12,4 +12,15 @@ def require(module: str, extra: str) -> None:
     if not importlib.util.find_spec(module):
         raise MissingExtraError(
             f"This needs {module}. In your copy of keras_bam, run: pip install '.[{extra}]'"
+        )
+
+
+def require_tensorflow() -> None:
+    """Raises `MissingExtraError` where only the runtime is installed."""
+    if not all(map(importlib.util.find_spec, ("tensorflow", "tensorflow_text", "keras"))):
+        raise MissingExtraError(
+            "Training, exporting, serving, BDPT and models saved by keras_bam 0.1.0 need "
+            "TensorFlow, and only the runtime is installed. With Python 3.11 to 3.13, on Linux "
+            "(x86-64, or WSL2 on Windows) or on a Mac with Apple Silicon, run this in your copy "
+            "of keras_bam: pip install ."
         )

@@ -2,11 +2,12 @@
 
 import functools
 import os
-from typing import Any
-
-import jinja2
+from typing import TYPE_CHECKING, Any
 
 from keras_bam.core.atomic import replacing
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def render(template: str, **values: Any) -> str:
@@ -28,7 +29,9 @@ def save(path: str | os.PathLike[str], page: str) -> None:
 
 
 @functools.cache
-def _templates() -> jinja2.Environment:
+def _templates() -> "jinja2.Environment":
+    import jinja2
+
     loader = jinja2.PackageLoader("keras_bam.core")
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True

@@ -1,18 +1,17 @@
-"""Brings Keras in late and quietly."""
+"""Imports Keras only when it is needed, and without its start-up messages."""
 
 import contextlib
 import gc
 import importlib
-import json
 import os
 import sys
-import zipfile
 from collections.abc import Iterator
-from pathlib import Path
 from types import ModuleType
-from typing import Any, BinaryIO
+from typing import Any
 
 import wrapt
+
+from keras_bam.core.extras import require_tensorflow
 
 
 def import_quietly(module: str) -> None:
@@ -21,35 +20,18 @@ def import_quietly(module: str) -> None:
     Set `TF_CPP_MIN_LOG_LEVEL=0` to see them, as when a GPU is not found.
     """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-    # By itself TensorFlow takes oneDNN only with AVX-512, yet it doubles BERT's products on AVX2.
+    # TensorFlow turns oneDNN on only with AVX-512, but it doubles BERT's speed with AVX2 too.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
-    if module not in sys.modules:
+    if not sys.modules.get(module):
+        require_tensorflow()
         was_collecting = gc.isenabled()
-        gc.disable()  # A million new objects that all stay set off many useless collections.
+        gc.disable()  # The import makes a million objects, and none of them is garbage.
         try:
             with silence():
                 importlib.import_module(module)
         finally:
             if was_collecting:
                 gc.enable()
-
-
-def suit_tensorflow_to(model: Path) -> None:
-    """Sets TensorFlow up for a process that will only answer with this saved model.
-
-    BAM's ops are too small to gain from oneDNN, which keeps a kernel for each shape that it
-    meets, or from being split among threads: it gives each core a chunk of texts instead.
-    """
-    with contextlib.suppress(Exception):  # A damaged file is for `load` to report.
-        if "tensorflow" not in sys.modules and saved_class(model) == "keras_bam>BAM":
-            os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-            os.environ.setdefault("TF_NUM_INTRAOP_THREADS", "1")
-
-
-def saved_class(model: Path | BinaryIO) -> str:
-    """Returns the registered name of the class in a `.keras` file, without importing Keras."""
-    with zipfile.ZipFile(model) as archive:
-        return str(json.loads(archive.read("config.json"))["registered_name"])
 
 
 @contextlib.contextmanager

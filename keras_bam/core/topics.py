@@ -20,7 +20,7 @@ class TopicSummary:
     """What a model keeps of its training texts' topics. It holds none of the texts.
 
     Attributes:
-        numbers: The topics that are shown: their places in θ.
+        numbers: The topics that are shown: their indices in θ.
         words: The words of each.
         counts: For each, how many texts of each class it leads.
         texts: How many texts were counted.
@@ -37,7 +37,7 @@ class TopicSummary:
         return {n: " ".join(words[:4]) for n, words in zip(self.numbers, self.words, strict=True)}
 
     def leaders(self, mixtures: np.ndarray) -> np.ndarray:
-        """Returns the place in `numbers` of each text's largest topic; -1 if it has none."""
+        """Returns the index in `numbers` of each text's largest topic; -1 if it has none."""
         if not self.numbers:
             return np.full(len(mixtures), -1)
         return np.where(mixtures.any(axis=1), mixtures[:, self.numbers].argmax(axis=1), -1)

@@ -33,7 +33,7 @@ def find_classes(labels: Sequence[Label]) -> list[Label]:
 
 
 def class_numbers(labels: Sequence[Label], classes: Sequence[Label]) -> np.ndarray:
-    """Returns the place of each label in `classes`."""
+    """Returns the index of each label in `classes`."""
     numbers = {label: number for number, label in enumerate(classes)}
     try:
         return np.array([numbers[label] for label in labels], np.int32)
@@ -44,13 +44,18 @@ def class_numbers(labels: Sequence[Label], classes: Sequence[Label]) -> np.ndarr
         ) from None
 
 
+def one_hot(numbers: np.ndarray, classes: int) -> np.ndarray:
+    """Returns a row for each class number, with a 1 at that index."""
+    return np.eye(classes, dtype=np.float32)[numbers]
+
+
 def class_weights(
     weights: Mapping[Label, float] | None, labels: Sequence[Label], classes: Sequence[Label]
 ) -> np.ndarray:
     """Returns the weight of each class in the loss: 1, unless `weights` names it.
 
-    Without `weights`, a rare class weighs a little more. Its F1 is highest when it is
-    named at a probability somewhat under a half; full balancing goes far past that.
+    Without `weights`, a rare class weighs a little more. That raises its F1, while
+    fully balanced weights would predict it far too often.
     """
     if weights is None:
         rows = np.bincount(class_numbers(labels, classes), minlength=len(classes))

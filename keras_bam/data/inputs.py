@@ -1,46 +1,55 @@
 """Checks what a program hands to a model, and turns it into plain lists."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from keras_bam.core.aspects import NO_ASPECT, find_aspect
 from keras_bam.core.limits import MAX_TEXT_LENGTH
+from keras_bam.core.task import Inputs, Task
 from keras_bam.data.rows import Rows
 
-Inputs: TypeAlias = dict[str, list[Any]]
-"""A list for each role: strings, but for `"aspect"`, which has `(start, end)` spans."""
-
 TASKS = (("text",), ("text", "aspect"), ("text", "parent"))
-"""The roles that a model can read together."""
+"""The fields that a model can read together."""
 
 
-def as_inputs(rows: Any, roles: Sequence[str] | None, blank_aspects: bool = False) -> Inputs:
-    """Takes texts as `as_texts` does; or a dict, a data frame or `Rows`, with each role.
+def read_inputs(task: Task, rows: Any) -> Inputs:
+    """Checks the rows that a program asks a trained model about."""
+    if task.finds_aspects and isinstance(rows, str | list):
+        shape = '{"text": ..., "aspect": ...}'
+        raise ValueError(f"This model reads {shape}. For texts alone, call `find_aspects`.")
+    return as_inputs(rows, task.fields)
+
+
+def as_inputs(rows: Any, fields: Sequence[str] | None, blank_aspects: bool = False) -> Inputs:
+    """Takes texts as `as_texts` does; or a dict, a data frame or `Rows`, with each field.
 
     Args:
         rows: What a program handed over.
-        roles: What the model reads; `None` if it will read whatever it is given.
+        fields: What the model reads; `None` if it will read whatever it is given.
         blank_aspects: Whether an aspect may be blank, to say that its text has none.
     """
+    if type(rows) is list and fields == TASKS[0]:  # The usual call, kept quick.
+        return {"text": as_texts(rows)}
     if isinstance(rows, Rows):
-        rows = rows.only(roles or list(rows.inputs)).inputs
+        rows = rows.only(fields or list(rows.inputs)).inputs
     if hasattr(rows, "columns") and "text" in rows.columns:
-        rows = {role: rows[role] for role in roles or ("text", "aspect", "parent") if role in rows}
+        rows = {
+            field: rows[field] for field in fields or ("text", "aspect", "parent") if field in rows
+        }
     columns = dict(rows) if isinstance(rows, Mapping) else {"text": rows}
-    allowed = [tuple(roles)] if roles else TASKS
+    allowed = [tuple(fields)] if fields else TASKS
     if not (found := [task for task in allowed if columns.keys() == set(task)]):
-        shapes = ("{" + ", ".join(f'"{role}": ...' for role in task) + "}" for task in allowed)
+        shapes = ("{" + ", ".join(f'"{field}": ...' for field in task) + "}" for task in allowed)
         raise ValueError(f"This model reads {' or '.join(shapes)}, but got {list(columns)}.")
 
     inputs: Inputs = {}
-    for role in found[0]:
+    for field in found[0]:
         is_one = isinstance(columns["text"], str)
-        column = [columns[role]] if is_one else columns[role]
-        inputs[role] = _as_aspects(column) if role == "aspect" else as_texts(column)
-        _check_length(len(inputs["text"]), inputs[role], f"{role}s")
+        column = [columns[field]] if is_one else columns[field]
+        inputs[field] = _as_aspects(column) if field == "aspect" else as_texts(column)
+        _check_length(len(inputs["text"]), inputs[field], f"{field}s")
     if "aspect" in inputs:
         inputs["aspect"] = [
             NO_ASPECT
@@ -52,9 +61,9 @@ def as_inputs(rows: Any, roles: Sequence[str] | None, blank_aspects: bool = Fals
 
 
 def take(inputs: Inputs, rows: np.ndarray) -> Inputs:
-    """Returns the rows at these places."""
-    places = rows.tolist()
-    return {role: [values[i] for i in places] for role, values in inputs.items()}
+    """Returns the rows at these indices."""
+    indices = rows.tolist()
+    return {field: [values[i] for i in indices] for field, values in inputs.items()}
 
 
 def as_texts(texts: Any) -> list[str]:
@@ -62,7 +71,7 @@ def as_texts(texts: Any) -> list[str]:
 
     A missing value is a blank text. A dataset's labels, if it has any, are ignored.
     """
-    if isinstance(texts, tf.data.Dataset):
+    if is_dataset(texts):
         texts = dataset_columns(texts)[0]
     values: list[Any] = [texts] if isinstance(texts, str | bytes) else _as_list(texts, "texts")
     if set(map(type, values)) - {str}:
@@ -100,7 +109,7 @@ def _as_aspects(aspects: Any) -> list[Any]:
 
 
 def _as_list(values: Any, name: str) -> list[Any]:
-    if tf.is_tensor(values):
+    if hasattr(values, "numpy"):  # A tensor.
         values = values.numpy()
     is_column = isinstance(values, Iterable) and not isinstance(values, Mapping | Set | str | bytes)
     shape = getattr(values, "shape", (0,))
@@ -110,16 +119,27 @@ def _as_list(values: Any, name: str) -> list[Any]:
     return np.asarray(values, object).ravel().tolist() if hasattr(values, "shape") else list(values)
 
 
-def dataset_columns(dataset: tf.data.Dataset) -> list[list[Any]]:
+def is_dataset(value: Any) -> bool:
+    """Says whether `value` is a `tf.data.Dataset`, without importing TensorFlow."""
+    return hasattr(value, "as_numpy_iterator")
+
+
+def dataset_columns(dataset: Any) -> list[list[Any]]:
     """Reads a dataset, batched or not, into one list for each member of its elements."""
+    import tensorflow as tf
+
     if dataset.cardinality() == tf.data.INFINITE_CARDINALITY:
         raise ValueError("The dataset never ends. Remove its `repeat()`, and pass `epochs`.")
     if isinstance(dataset.element_spec, Mapping):
         raise TypeError("The dataset holds dicts. Map it to texts, or to (text, label) pairs.")
     columns: list[list[Any]] = [[] for _ in tf.nest.flatten(dataset.element_spec)]
     for element in dataset.as_numpy_iterator():
-        for column, values in zip(columns, tf.nest.flatten(element), strict=True):
-            column += np.asarray(values, object).ravel().tolist()
+        members = [np.asarray(member, object) for member in tf.nest.flatten(element)]
+        for column, values in zip(columns, members, strict=True):
+            is_one_hot = values.size > members[0].size
+            column += (
+                values.reshape(members[0].size, -1) if is_one_hot else values.ravel()
+            ).tolist()
     return columns
 
 

@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
+from keras_bam.core.hashing import hash_rows
 from keras_bam.core.results import Label
 from keras_bam.core.terminal import printable
 from keras_bam.data.columns import find_column, inputs_for
 from keras_bam.data.labels import label_key
-from keras_bam.data.splits import input_prints
 
 _CLASSES_SHOWN = 10
 
@@ -139,7 +139,7 @@ class Rows:
         Of a text with several labels, the commonest is kept; in a tie, none is.
         """
         rows = self.labelled()
-        _, text = np.unique(input_prints(rows.inputs), return_inverse=True)
+        _, text = np.unique(hash_rows(rows.inputs), return_inverse=True)
         numbers = {label: number for number, label in enumerate(dict.fromkeys(rows.labels))}
         pairs = text * len(numbers) + np.array([numbers[label] for label in rows.labels])
         _, firsts, pair, copies = np.unique(pairs, True, True, True)
@@ -155,7 +155,7 @@ class Rows:
 
     def without(self, training: "Rows") -> Self:
         """Returns the rows that are not also in `training`."""
-        shared = np.isin(input_prints(self.inputs), input_prints(training.inputs))
+        shared = np.isin(hash_rows(self.inputs), hash_rows(training.inputs))
         return self.keep(~shared, "also in training")
 
     def with_classes(self, classes: Sequence[Label]) -> Self:

@@ -11,13 +11,13 @@ import numpy as np
 
 from keras_bam.core.aspects import NO_ASPECT, Span, label_aspects
 from keras_bam.core.results import Answers, Aspect, Label, Prediction
-from keras_bam.core.task import Task
-from keras_bam.data.inputs import Inputs, as_inputs
+from keras_bam.core.task import Inputs, Task
+from keras_bam.data.inputs import as_inputs, read_inputs
 from keras_bam.deploy import messages
 from keras_bam.deploy.connection import Connection
 from keras_bam.deploy.pacing import Pacer
 from keras_bam.deploy.protos import Message, PredictRequest
-from keras_bam.graph.features import INTEGER_INPUTS, Feed, as_bytes
+from keras_bam.text.features import INTEGER_INPUTS, Features, as_bytes, to_features
 
 _IN_FLIGHT = 4
 _VERSION_CHANGES = 3
@@ -29,7 +29,7 @@ _ERRORS = {
     grpc.StatusCode.FAILED_PRECONDITION: ValueError,
 }
 
-_Call: TypeAlias = Callable[[str, Feed], list[Message]]
+_Call: TypeAlias = Callable[[str, Features], list[Message]]
 _Result = TypeVar("_Result")
 
 
@@ -93,7 +93,7 @@ class Client:
 
     def answer(self, texts: Any) -> Answers:
         """Returns what `classify` does as arrays. All of them come from one version."""
-        inputs = (self._known or self._ask_task())[1].read(texts)
+        inputs = read_inputs((self._known or self._ask_task())[1], texts)
         return self._from_one_version(lambda task, call: _answer(task, call, inputs))
 
     def find_aspects(self, texts: Any) -> list[list[Aspect]]:
@@ -121,8 +121,8 @@ class Client:
         """Does `work`, and does it again if the server changed its version meanwhile."""
         version, task = self._known or self._ask_task()
 
-        def call(signature: str, feed: Feed) -> list[Message]:
-            responses = self._ask(signature, feed)
+        def call(signature: str, features: Features) -> list[Message]:
+            responses = self._ask(signature, features)
             if any(response.model_spec.version.value != version for response in responses):
                 raise _NewVersionError
             return responses
@@ -148,10 +148,10 @@ class Client:
             request.model_spec.version.value = self._version
         return request
 
-    def _ask(self, signature: str, feed: Feed) -> list[Message]:
-        """Returns the responses for all rows of `feed`, in order."""
-        pacer, responses = Pacer(feed["text"], self._batch_size, self._timeout / _IN_FLIGHT), []
-        requests = (self._request(signature, _columns(feed, rows)) for rows in pacer)
+    def _ask(self, signature: str, features: Features) -> list[Message]:
+        """Returns the responses for all rows of `features`, in order."""
+        pacer, responses = Pacer(features["text"], self._batch_size, self._timeout / _IN_FLIGHT), []
+        requests = (self._request(signature, _columns(features, rows)) for rows in pacer)
         for response in self._call(requests):
             responses.append(response)
             pacer.note_answer()
@@ -180,10 +180,10 @@ class Client:
                 future.cancel()
 
 
-def _columns(feed: Feed, rows: slice) -> dict[str, Any]:
+def _columns(features: Features, rows: slice) -> dict[str, Any]:
     return {
         name: column[rows] if name in INTEGER_INPUTS else as_bytes(column[rows])
-        for name, column in feed.items()
+        for name, column in features.items()
     }
 
 
@@ -194,9 +194,9 @@ def _spans(response: Message) -> list[list[Span]]:
 
 
 def _answer(task: Task, call: _Call, inputs: Inputs) -> Answers:
-    if tuple(inputs) != task.roles:
-        raise ValueError(f"The server's new version reads {task.roles}, and not {tuple(inputs)}.")
-    responses = call(messages.signature_for(task.graph_inputs), task.feed(inputs))
+    if tuple(inputs) != task.fields:
+        raise ValueError(f"The server's new version reads {task.fields}, and not {tuple(inputs)}.")
+    responses = call(messages.signature_for(task.graph_inputs), to_features(task, inputs))
     parts = [messages.to_array(response.outputs["probabilities"]) for response in responses]
     probabilities = np.concatenate([np.zeros((0, len(task.classes)), np.float32), *parts])
     numbers = {str(label).encode(): number for number, label in enumerate(task.classes)}

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
+from keras_bam.core.decision import NO_LABEL, decide
 from keras_bam.text.longest_match import Tokenizer
 
 
@@ -38,13 +39,13 @@ class Classifier:
         return self.interpreter.get_tensor(self.output)[0].tolist()
 
     def classify(self, line: str) -> dict[str, Any]:
-        """Returns the label, score and probabilities. A text with no known token has no label."""
+        """Returns the label, score and probabilities. A text that is not read has no label."""
         ids = self.tokenizer(**self.tokenizer.read(line))
         probabilities = self.probabilities(ids)
-        score = max(probabilities)
+        (index,) = decide(np.array([probabilities]), np.array([len(ids)]))
         return {
-            "label": self.classes[probabilities.index(score)] if ids else None,
-            "score": score,
+            "label": None if index == NO_LABEL else self.classes[index],
+            "score": max(probabilities),
             "probabilities": dict(zip(self.classes, probabilities, strict=True)),
         }
 

@@ -1,14 +1,12 @@
 """Made-up rows, to warm a server up and to check an export. None is from the training data."""
 
 import random
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from keras_bam.data.inputs import Inputs
-from keras_bam.graph.features import INTEGER_INPUTS
-
-if TYPE_CHECKING:
-    from keras_bam.training.model import TextPredictor
+from keras_bam.core.task import Inputs, Task
+from keras_bam.data.inputs import read_inputs
+from keras_bam.text.features import INTEGER_INPUTS
 
 _AWKWARD = [
     "The room was clean, but breakfast wasn't good.",
@@ -22,10 +20,10 @@ _AWKWARD = [
 _COMMON_TOKENS = 5_000
 
 
-def rows(model: "TextPredictor", count: int) -> Inputs:
+def rows(task: Task, tokens: Sequence[str], count: int) -> Inputs:
     """Returns awkward texts, then `count` that are the model's own tokens in a random order."""
     rng = random.Random(0)
-    tokens = model.tokenizer.tables()["tokens"][1:_COMMON_TOKENS]
+    tokens = tokens[1:_COMMON_TOKENS]
     made_up = (" ".join(rng.choices(tokens, k=rng.randint(1, 30))) for _ in range(count))
     texts = [*_AWKWARD, *made_up]
     columns = {
@@ -33,7 +31,7 @@ def rows(model: "TextPredictor", count: int) -> Inputs:
         "aspect": [text.strip()[-4:] for text in texts],
         "parent": texts[::-1],
     }
-    return model.task.read({role: columns[role] for role in model.task.roles})
+    return read_inputs(task, {field: columns[field] for field in task.fields})
 
 
 def warm_up(names: Iterable[str], count: int) -> dict[str, list[Any]]:

@@ -23,7 +23,7 @@ from keras_bam.deploy.backend import (
     not_found,
 )
 from keras_bam.deploy.protos import Message, PredictRequest
-from keras_bam.graph.features import INTEGER_INPUTS, as_bytes
+from keras_bam.text.features import INTEGER_INPUTS, as_bytes
 
 _ROUTE = re.compile(
     r"/v1/models/(?P<name>[^/]+?)"

@@ -1,118 +1,109 @@
 """A SavedModel for TF Serving: raw strings in, labels and probabilities out."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import tensorflow as tf
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from keras_bam.core.atomic import draft_folder
+from keras_bam.core.decision import decide
 from keras_bam.core.limits import MAX_TEXT_LENGTH
 from keras_bam.core.results import Label
+from keras_bam.core.task import Task
 from keras_bam.deploy import messages, probes, versions
-from keras_bam.graph.features import INTEGER_INPUTS, specs
-
-if TYPE_CHECKING:
-    from keras_bam.training.model import TextPredictor
+from keras_bam.graph.classification import GraphClassifier
+from keras_bam.graph.conversion import Signatures, as_os_error, write_saved_model
+from keras_bam.graph.features import trace
+from keras_bam.graph.terms import find_terms
+from keras_bam.text.features import INTEGER_INPUTS
 
 _MAX_TEXT_BYTES = 4 * MAX_TEXT_LENGTH
-_MAX_WORDS_EXPLAINED = 2**22
+_FREE_CELLS, _CELLS_PER_VALUE = 2**17, 8
+"""A padded output may have this many cells, and so many more for each value that it holds."""
 
-Signatures = dict[str, tf.types.experimental.ConcreteFunction]
+_TextFunction = Callable[[tf.Tensor], dict[str, Any]]
 
 
-def export(model: "TextPredictor", folder: Path) -> Path:
-    """Writes the next version into `folder`, whole or not at all, and returns it."""
+def export(
+    task: Task, classifier: GraphClassifier, others: Mapping[str, _TextFunction], folder: Path
+) -> Path:
+    """Writes the next version into `folder`, whole or not at all, and returns it.
+
+    Args:
+        task: What the model reads and answers.
+        classifier: The graph that classifies.
+        others: More signatures, by name. Each takes texts, and may give ragged outputs.
+        folder: The folder of versions.
+    """
     if (folder / "saved_model.pb").exists():
         raise ValueError(f"{folder} is one version. Name the folder that holds the versions.")
-    signatures = _signatures(model)
+    signatures = _classifying_signatures(task, classifier)
+    signatures |= {name: _text_signature(task, function) for name, function in others.items()}
+    # A server that batches wants an input, and one output for each row of it.
+    signatures["task"] = trace(
+        lambda text: {"task": tf.fill(tf.shape(text), task.to_json())}, "text"
+    )
     with draft_folder(folder) as draft:
         _write_warm_up(signatures, draft)
-        write(signatures, draft)
+        write_saved_model(signatures, draft)
         return versions.publish(draft)
 
 
-def write(signatures: Signatures, folder: Path) -> None:
-    """Saves `signatures` with just the weights that they read: no counts, no optimizer."""
-    module = tf.Module()
-    module.weights = list({v.ref(): v for f in signatures.values() for v in f.variables}.values())
-    options = tf.saved_model.SaveOptions(experimental_custom_gradients=False)
-    tf.saved_model.save(module, str(folder), signatures, options)
-
-
-def _signatures(model: "TextPredictor") -> Signatures:
+def _classifying_signatures(task: Task, classifier: GraphClassifier) -> dict[str, Any]:
     @tf.function(autograph=False)
     def classify(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        probabilities, lengths = model.scorer.score_in_parts(
-            tf.nest.map_structure(_bounded, inputs)
+        return _answer(
+            task.classes, *classifier.in_parts(**tf.nest.map_structure(_bounded, inputs))
         )
-        return _answer(model.classes, probabilities, lengths)
-
-    def explain(text: tf.Tensor) -> dict[str, tf.Tensor]:
-        found = model.explainer.graph(_bounded(text))
-        answer = _answer(model.classes, found.pop("probabilities"), found["start"].row_lengths())
-        return answer | {name: _padded(value) for name, value in found.items()}
-
-    def aspects(text: tf.Tensor) -> dict[str, tf.Tensor]:
-        spans, _ = model.finder.graph(_bounded(text))
-        bounds = (_padded(spans.with_values(spans.values[:, side])) for side in (0, 1))
-        return dict(zip(INTEGER_INPUTS, bounds, strict=True))
 
     def classify_term(text: tf.Tensor, aspect: tf.Tensor, **more: tf.Tensor) -> Any:
-        start = tf.map_fn(_first_occurrence, (text, aspect), fn_output_signature=tf.int32)
-        end = start + tf.strings.length(aspect, "UTF8_CHAR")
+        start, end = find_terms(_bounded(text), aspect)
         return classify(text=tf.where(start < 0, "", text), start=start, end=end, **more)
 
-    def task(text: tf.Tensor) -> dict[str, tf.Tensor]:
-        # A server that batches wants an input, and one output for each row of it.
-        return {"task": tf.fill(tf.shape(text), model.task.to_json())}
-
-    inputs = model.tokenizer.inputs
-    signatures = {messages.signature_for(inputs): _trace(classify, *inputs)}
-    if "aspect" in model.task.roles:
+    inputs = task.graph_inputs
+    signatures = {messages.signature_for(inputs): trace(classify, *inputs)}
+    if "aspect" in task.fields:
         others = (name for name in inputs if name not in INTEGER_INPUTS)
-        signatures[messages.DEFAULT_SIGNATURE] = _trace(classify_term, "aspect", *others)
-    if model.task.finds_aspects:
-        signatures["aspects"] = _trace(aspects, "text")
-    if hasattr(model, "explainer"):
-        signatures["explain"] = _trace(explain, "text")
-    return signatures | {"task": _trace(task, "text")}
+        signatures[messages.DEFAULT_SIGNATURE] = trace(classify_term, "aspect", *others)
+    return signatures
+
+
+def _text_signature(task: Task, function: _TextFunction) -> Any:
+    def signature(text: tf.Tensor) -> dict[str, tf.Tensor]:
+        outputs = function(_bounded(text))
+        lengths = outputs["start"].row_lengths()
+        if "probabilities" in outputs:
+            outputs |= _answer(task.classes, outputs["probabilities"], lengths)
+        cells, values = tf.size(lengths, tf.int64) * tf.reduce_max(lengths), tf.reduce_sum(lengths)
+        advice = (
+            "Padded, this answer would be far larger than its contents. "
+            "Send long texts apart from short ones."
+        )
+        is_bounded = (values == 0) | (cells <= _FREE_CELLS + _CELLS_PER_VALUE * values)
+        with tf.control_dependencies([tf.raw_ops.Assert(condition=is_bounded, data=[advice])]):
+            return {
+                name: output.to_tensor() if isinstance(output, tf.RaggedTensor) else output
+                for name, output in outputs.items()
+            }
+
+    return trace(signature, "text")
 
 
 def _answer(
-    classes: list[Label], probabilities: tf.Tensor, lengths: tf.Tensor
+    classes: Sequence[Label], probabilities: tf.Tensor, lengths: tf.Tensor
 ) -> dict[str, tf.Tensor]:
-    labels = tf.gather([str(label) for label in classes], tf.argmax(probabilities, axis=1))
+    names = ["", *map(str, classes)]  # No label is -1.
     return {
-        "label": tf.where(lengths > 0, labels, ""),
+        "label": tf.gather(names, decide(probabilities, lengths, tf) + 1),
         "score": tf.reduce_max(probabilities, axis=1),
         "probabilities": probabilities,
     }
 
 
-def _padded(rows: tf.Tensor | tf.RaggedTensor) -> tf.Tensor:
-    """Pads with zeros, up to a limit: one long text must not set the size of all answers."""
-    if not isinstance(rows, tf.RaggedTensor):
-        return rows
-    texts, longest = tf.unstack(rows.bounding_shape(out_type=tf.int32), 2)
-    return rows.to_tensor(shape=[-1, tf.minimum(longest, _MAX_WORDS_EXPLAINED // (texts + 1))])
-
-
-def _first_occurrence(row: tuple[tf.Tensor, tf.Tensor]) -> tf.Tensor:
-    """Returns the character at which a term starts in a text, or -1."""
-    text, term = row
-    parts = tf.raw_ops.StringSplitV2(input=[text], sep=term, maxsplit=1).values
-    starts = tf.pad(tf.strings.length(parts, "UTF8_CHAR"), [[0, 1]])
-    return tf.where((tf.size(parts) == 2) & (term != ""), starts[0], -1)
-
-
-def _trace(function: Callable[..., Any], *inputs: str) -> tf.types.experimental.ConcreteFunction:
-    return tf.function(function, autograph=False).get_concrete_function(**specs(inputs))
-
-
 def _bounded(column: tf.Tensor) -> tf.Tensor:
-    """Blanks a text that is past the limit. An error would fail all requests of its batch."""
+    """Blanks a text that is past the limit, so that it does not fail the other texts."""
     if column.dtype != tf.string:
         return column
     return tf.where(tf.strings.length(column) > _MAX_TEXT_BYTES, "", column)
@@ -122,12 +113,13 @@ def _write_warm_up(signatures: Signatures, folder: Path) -> None:
     """Adds requests that TF Serving runs before a version takes traffic."""
     path = folder / "assets.extra" / "tf_serving_warmup_requests"
     path.parent.mkdir()
-    with tf.io.TFRecordWriter(str(path)) as file:
-        for name, signature in signatures.items():
-            for rows in (1, 16):
-                names = [
-                    spec.name for spec in tf.nest.flatten(signature.structured_input_signature)
-                ]
-                inputs = probes.warm_up(names, rows)
-                request = messages.make_request("", name, inputs)
-                file.write(PredictionLog(predict_log={"request": request}).SerializeToString())
+    try:
+        with tf.io.TFRecordWriter(str(path)) as file:
+            for name, signature in signatures.items():
+                specs = tf.nest.flatten(signature.structured_input_signature)
+                for rows in (1, 16):
+                    inputs = probes.warm_up([spec.name for spec in specs], rows)
+                    request = messages.make_request("", name, inputs)
+                    file.write(PredictionLog(predict_log={"request": request}).SerializeToString())
+    except tf.errors.OpError as error:
+        raise as_os_error(error, folder) from error

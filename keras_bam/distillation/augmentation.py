@@ -18,20 +18,20 @@ _TRIES = 3
 _WORD = re.compile(rf"[{HAN}]{{1,2}}|[^\s{HAN}]+")
 
 
-def augment(texts: Sequence[str], count: int, seed: int) -> list[str]:
-    """Returns up to `count` distinct runs of a few words, none of which is a whole text."""
+def augment(texts: Sequence[str], count: int, seed: int) -> dict[str, int]:
+    """Returns up to `count` runs of a few words, each with the index of its longer text."""
     count = min(count, _MOST_FOR_EACH_TEXT * len(texts))
     if count <= 0:
-        return []
+        return {}
     rng, whole = random.Random(seed), set(map(str.strip, texts))
-    # Cut in two, a phone number would no longer be known for one, and kept out of the vocabulary.
+    # Masked first: half of a phone number would not be recognised as a personal detail.
     masked = list(map(mask, texts))
     words = [[word.span() for word in _WORD.finditer(text)] for text in masked]
-    parts: dict[str, None] = {}
+    parts: dict[str, int] = {}
     for row in rng.choices(range(len(texts)), list(map(len, words)), k=_TRIES * count):
         length = min(rng.randint(1, _MOST_WORDS), len(words[row]))
         first = rng.randint(0, len(words[row]) - length)
         part = masked[row][words[row][first][0] : words[row][first + length - 1][1]]
         if part not in whole and len(parts) < count:
-            parts[part] = None
-    return list(parts)
+            parts.setdefault(part, row)
+    return parts

@@ -1,5 +1,6 @@
 """From a teacher and texts to a trained BAM."""
 
+import dataclasses
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,12 +9,13 @@ from typing import Any
 import numpy as np
 
 from keras_bam.bam.model import BAM, build_bam
+from keras_bam.core.hashing import hash_groups
 from keras_bam.core.options import ENOUGH_TEXTS
 from keras_bam.core.results import Label
 from keras_bam.data.examples import as_examples
 from keras_bam.data.inputs import as_inputs
 from keras_bam.data.labels import LabelMap
-from keras_bam.data.splits import fingerprints, hold_out
+from keras_bam.data.splits import hold_out
 from keras_bam.distillation.augmentation import augment
 from keras_bam.distillation.teacher_cache import ask
 from keras_bam.distillation.teachers import check_language, open_teacher
@@ -54,8 +56,8 @@ def distil(
     texts = as_inputs(texts, ["text"])["text"]
     fitting = {"class_weight": {}, "verbose": verbose, **fitting}
     if isinstance(teacher, Mapping):
-        table = as_examples(texts, teacher, roles=["text"]).targets(list(teacher))
-        student.fit(*_lesson(texts, table, _sources(list(teacher), label_map)), **fitting)
+        table = as_examples(texts, teacher, fields=["text"]).probability_table(list(teacher))
+        student.fit(*_answered(texts, table, _merged_classes(list(teacher), label_map)), **fitting)
         return student
 
     texts = list(dict.fromkeys(filter(str.strip, texts)))
@@ -63,43 +65,54 @@ def distil(
         raise ValueError("There are no texts to ask the teacher about.")
     teacher = open_teacher(teacher)
     check_language(teacher, texts)
-    sources = _sources(teacher.classes, label_map)
+    merged = _merged_classes(teacher.classes, label_map)
 
     # The split comes first, so that no part of a held-out text is learnt from.
     seed, share = student.options.seed, min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(texts))
-    kept, held = hold_out(fingerprints(texts), np.zeros(len(texts), int), seed, share)
+    groups = hash_groups(texts)
+    kept, held = hold_out(groups, np.zeros(len(texts), int), seed, share)
     training, validation = ([texts[row] for row in rows] for rows in (kept, held))
-    training += augment(training, augment_to - len(texts), seed)
+    parts = augment(training, augment_to - len(texts), seed)
+    sources = groups[kept][[*range(len(training)), *parts.values()]]
+    training += parts
     table = ask(teacher, training + validation, answers, bar=bool(verbose))
-    check = _lesson(validation, table[len(training) :], sources)
+    check = _answered(validation, table[len(training) :], merged)
     split: dict[str, Any] = {"validation_data": check} if check[0] else {"validation_split": 0}
-    student.fit(*_lesson(training, table[: len(training)], sources), **split | fitting)
+    table = table[: len(training)]
+    examples = as_examples(*_answered(training, table, merged), fields=["text"])
+    # A text and its parts are one source, so a word that only they have is not kept.
+    examples = dataclasses.replace(examples, sources=sources[_has_answer(table, merged)])
+    student.fit(examples, **split | fitting)
     return student
 
 
-def _lesson(
-    texts: list[str], table: np.ndarray, sources: dict[Label, list[int]]
+def _has_answer(table: np.ndarray, merged: dict[Label, list[int]]) -> np.ndarray:
+    return table[:, [index for indices in merged.values() for index in indices]].sum(axis=1) > 0
+
+
+def _answered(
+    texts: list[str], table: np.ndarray, merged: dict[Label, list[int]]
 ) -> tuple[list[str], dict[Label, np.ndarray]]:
     """Returns the texts that have an answer, and their probabilities in the student's classes."""
-    table = np.column_stack([table[:, places].sum(axis=1) for places in sources.values()])
-    rows = np.flatnonzero(table.any(axis=1))
+    rows = np.flatnonzero(_has_answer(table, merged))
+    table = np.column_stack([table[:, indices].sum(axis=1) for indices in merged.values()])
     columns = table[rows].T / table[rows].sum(axis=1)
-    return [texts[row] for row in rows], dict(zip(sources, columns, strict=True))
+    return [texts[row] for row in rows], dict(zip(merged, columns, strict=True))
 
 
-def _sources(
+def _merged_classes(
     classes: Sequence[Label], label_map: str | Mapping[Any, Any] | None
 ) -> dict[Label, list[int]]:
-    """Returns the student's classes, each with the places of the teacher's that make it up."""
+    """Returns the student's classes, each with the indices of the teacher's that make it up."""
     names = LabelMap(label_map) if label_map else None
-    sources = defaultdict(list)
+    merged = defaultdict(list)
     for place, label in enumerate(classes):
         try:
             name = label if names is None else names[str(label)]
         except KeyError:
             raise ValueError(f"The teacher's class {label!r} is not in the label map.") from None
         if name is not None:
-            sources[name].append(place)
-    if len(sources) < 2:
+            merged[name].append(place)
+    if len(merged) < 2:
         raise ValueError("The label map must leave at least two classes.")
-    return sources
+    return merged

@@ -10,28 +10,28 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from keras_bam.graph.features import as_bytes
-from keras_bam.training.model import TextPredictor
+from keras_bam.text.features import as_bytes
+from keras_bam.training.model import TextModel
 
 _CHARACTERS_AT_ONCE = 30_000  # BERT-base reads as many in a few seconds.
 
 
 def ask(
-    teacher: TextPredictor, texts: Sequence[str], book: str | os.PathLike[str] | None, bar: bool
+    teacher: TextModel, texts: Sequence[str], cache: str | os.PathLike[str] | None, bar: bool
 ) -> np.ndarray:
     """Returns each text's probabilities; zeros for one that the teacher cannot read.
 
     Args:
         teacher: A model of whole texts.
         texts: What to ask about.
-        book: An SQLite file. Its keys are hashes of the teacher's weights and a text.
+        cache: An SQLite file. Its keys are hashes of the teacher's weights and a text.
         bar: Whether to show progress.
     """
     salt = hashlib.blake2b(repr(teacher.classes).encode())
     for weight in teacher.network.weights:
         salt.update(weight.numpy().tobytes())
     keys = [hashlib.blake2b(t, digest_size=16, key=salt.digest()).digest() for t in as_bytes(texts)]
-    with _opened(book) as database:
+    with _opened(cache) as database:
         known = dict(database.execute("SELECT key, probabilities FROM answers"))
         missing = [row for row, key in enumerate(keys) if key not in known]
         done = len(texts) - len(missing)
@@ -50,19 +50,19 @@ def ask(
 
 
 @contextlib.contextmanager
-def _opened(book: str | os.PathLike[str] | None) -> Iterator[sqlite3.Connection]:
-    if book:
-        Path(book).parent.mkdir(parents=True, exist_ok=True)
+def _opened(cache: str | os.PathLike[str] | None) -> Iterator[sqlite3.Connection]:
+    if cache:
+        Path(cache).parent.mkdir(parents=True, exist_ok=True)
     try:
-        with contextlib.closing(sqlite3.connect(book or ":memory:")) as database:
+        with contextlib.closing(sqlite3.connect(cache or ":memory:")) as database:
             database.execute("CREATE TABLE IF NOT EXISTS answers (key PRIMARY KEY, probabilities)")
             yield database
     except sqlite3.Error as error:
-        raise OSError(f"The teacher's answers cannot be kept in {book}: {error}.") from error
+        raise OSError(f"The teacher's answers cannot be kept in {cache}: {error}.") from error
 
 
 def _chunks(texts: Sequence[str], rows: list[int]) -> list[list[int]]:
-    """Groups rows of like lengths, which need little padding."""
+    """Groups rows of similar lengths, which need little padding."""
     rows = sorted(rows, key=lambda row: len(texts[row]))
     numbers = np.cumsum([len(texts[row]) + 1 for row in rows]) // _CHARACTERS_AT_ONCE
     parts = np.split(rows, np.flatnonzero(np.diff(numbers)) + 1)

@@ -6,40 +6,38 @@ from pathlib import Path
 
 import numpy as np
 
-import keras_bam
-from keras_bam.graph.features import encode
-from keras_bam.training.model import TextPredictor
+from keras_bam.loading import load
+from keras_bam.training.model import TextModel
 
 _TEXTS_CHECKED = 2_000
-_MOST_UNKNOWN = 0.2
+_MOST_UNREAD = 0.5
 
 
-def open_teacher(source: TextPredictor | str | os.PathLike[str]) -> TextPredictor:
+def open_teacher(source: TextModel | str | os.PathLike[str]) -> TextModel:
     """Takes a model; a `.keras` file; or a Hugging Face classifier, as `hf://…` or a folder."""
-    if isinstance(source, TextPredictor):
+    if isinstance(source, TextModel):
         teacher = source
     elif os.fspath(source).startswith("hf://") or Path(source).is_dir():
-        teacher = keras_bam.BDPT.from_classifier(source)
+        from keras_bam.bdpt.model import BDPT
+
+        teacher = BDPT.from_classifier(source)
     elif Path(source).exists() or Path(source).suffix == ".keras":
-        teacher = keras_bam.load(source)
+        teacher = load(source)
     else:
         raise FileNotFoundError(
             f"There is no teacher {source}. Give a .keras file, a folder, or hf://owner/model."
         )
-    if not teacher.classes or teacher.task.roles != ("text",):
+    if not teacher.classes or teacher.task.fields != ("text",):
         raise ValueError("A teacher must be trained on whole texts, and not aspects or replies.")
     return teacher
 
 
-def check_language(teacher: TextPredictor, texts: Sequence[str]) -> None:
-    """Refuses a BERT that has no tokens for much of `texts`. It would answer all the same."""
-    if "[UNK]" not in (tokens := teacher.vocabulary.tokens):
-        return
+def check_language(teacher: TextModel, texts: Sequence[str]) -> None:
+    """Refuses a teacher that cannot read most of `texts`."""
     sample = texts[:: len(texts) // _TEXTS_CHECKED + 1]
-    rows = encode(teacher.tokenizer, {"text": sample})
-    shares = [np.mean(row[1:-1, 0] == tokens.index("[UNK]")) if len(row) else 1 for row in rows]
-    if (share := np.mean(shares)) > _MOST_UNKNOWN:
+    if (
+        share := np.mean([not len(ids) for ids in teacher.encode({"text": sample})])
+    ) > _MOST_UNREAD:
         raise ValueError(
-            f"The teacher has no token for {share:.0%} of these texts' words. "
-            "Choose one for their language."
+            f"The teacher cannot read {share:.0%} of these texts. Choose one for their language."
         )

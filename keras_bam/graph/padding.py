@@ -1,45 +1,38 @@
-"""Pads texts of like lengths together, and runs a network over them, in graph ops."""
+"""Pads texts of similar lengths together, and runs a network over them, in graph ops."""
 
 from collections.abc import Callable, Sequence
 
-import numpy as np
 import tensorflow as tf
 
-# oneDNN compiles a kernel for each shape that it meets, so batches have few widths.
-_WIDTHS = np.unique(np.ceil(2 ** np.arange(0, 30, 1 / 6))).astype(np.int32)
+from keras_bam.runtime.batches import WIDTHS
 
 
 def round_up(length: tf.Tensor) -> tf.Tensor:
     """Returns the width to pad `length` tokens to."""
-    widths = tf.constant(_WIDTHS)
+    widths = tf.constant(WIDTHS)
     return widths[tf.reduce_sum(tf.cast(widths < length, tf.int32))]
 
 
 def pad(ids: tf.RaggedTensor, rows: tf.Tensor, width: tf.Tensor) -> tf.Tensor:
     """Returns the texts at `rows`, padded with zeros to `width`."""
     starts, ends = tf.gather(ids.row_splits, rows), tf.gather(ids.row_splits, rows + 1)
-    places = tf.ragged.range(starts, ends)
-    tokens, channels = places.with_values(tf.gather(ids.values, places.values)), ids.shape[2:]
+    indices = tf.ragged.range(starts, ends)
+    tokens, channels = indices.with_values(tf.gather(ids.values, indices.values)), ids.shape[2:]
     return tf.ensure_shape(tokens.to_tensor(shape=[-1, width, *channels]), [None, None, *channels])
 
 
 def map_by_length(
-    function: Callable[..., tf.Tensor],
+    function: Callable[[tf.Tensor], tf.Tensor],
     outputs: int,
     max_tokens: int,
     ids: tf.RaggedTensor,
-    *columns: tf.Tensor,
 ) -> tf.Tensor:
     """Runs `function` on padded batches of about `max_tokens`, and restores the texts' order.
 
-    It must give `outputs` numbers for each text. After the ids, it gets the batch's rows of
-    each of `columns`. All this is made of graph ops, so it can be exported with the model.
+    It must give `outputs` numbers for each text. All this is made of graph ops, so it can be
+    exported with the model.
     """
-
-    def run(padded: tf.Tensor, rows: tf.Tensor) -> list[tf.Tensor]:
-        return [function(padded, *(tf.gather(column, rows) for column in columns))]
-
-    (results,), order = _by_length(run, [outputs], max_tokens, ids)
+    (results,), order = _by_length(lambda padded, _: [function(padded)], [outputs], max_tokens, ids)
     return tf.gather(results, tf.math.invert_permutation(order))
 
 
@@ -61,10 +54,10 @@ def map_tokens_by_length(
         return [of_texts, tf.boolean_mask(of_tokens, is_token)]
 
     (of_texts, of_tokens), order = _by_length(run, outputs, max_tokens, ids)
-    places = tf.math.invert_permutation(order)
-    starts = tf.gather(tf.cumsum(tf.gather(lengths, order), exclusive=True), places)
+    indices = tf.math.invert_permutation(order)
+    starts = tf.gather(tf.cumsum(tf.gather(lengths, order), exclusive=True), indices)
     tokens = tf.ragged.range(starts, starts + lengths).values
-    return tf.gather(of_texts, places), tf.gather(of_tokens, tokens)
+    return tf.gather(of_texts, indices), tf.gather(of_tokens, tokens)
 
 
 def _by_length(

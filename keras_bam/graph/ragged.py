@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 
-def places_in(rows: tf.RaggedTensor) -> tf.Tensor:
-    """Returns each value's place in its row."""
+def positions_in(rows: tf.RaggedTensor) -> tf.Tensor:
+    """Returns each value's position in its row."""
     return tf.cast(tf.ragged.range(rows.row_lengths()).values, tf.int32)
 
 
@@ -21,6 +22,11 @@ def matched_spans(
     row_starts = tf.gather(tf.gather(first_bytes, codes.row_starts()), ids.value_rowids())
     first, after = (tf.searchsorted(first_bytes, row_starts + at.values) for at in (starts, ends))
     return ids, first, after - 1
+
+
+def to_rows(rows: tf.RaggedTensor) -> list[np.ndarray]:
+    """Returns an array for each row."""
+    return np.split(rows.values.numpy(), rows.row_splits.numpy()[1:])[:-1]
 
 
 def keep(rows: tf.RaggedTensor, wanted: tf.Tensor) -> tf.RaggedTensor:

@@ -38,9 +38,9 @@ class NTMEncoder(keras.layers.Layer):
 
     Call arguments:
         ids: Integers of shape `(batch, length)`. Zeros are left out of the bag.
-        mask: Booleans of the same shape; false places are left out too.
+        mask: Booleans of the same shape; false positions are left out too.
         training: Whether to sample z and add the loss.
-        counts: How much each place adds to the bag that is encoded; by default 1.
+        counts: How much each position adds to the bag that is encoded; by default 1.
 
     Returns:
         θ, of shape `(batch, topics)`, and T, of shape `(topics, topic_size)`.
@@ -136,8 +136,10 @@ class NTMEncoder(keras.layers.Layer):
 
         if training:
             divergence = ops.sum(mean**2 + ops.exp(log_variance) - log_variance - 1, axis=1) / 2
-            surprise = self._reconstruction_loss(ids, topic_mixture)
-            self.add_loss(ops.mean(ops.cast(self.kl_weight * divergence + surprise, "float32")))
+            reconstruction = self._reconstruction_loss(ids, topic_mixture)
+            self.add_loss(
+                ops.mean(ops.cast(self.kl_weight * divergence + reconstruction, "float32"))
+            )
 
         topic_words = ops.convert_to_tensor(self.topic_words)
         if self.decoder == "mixture":
@@ -149,21 +151,21 @@ class NTMEncoder(keras.layers.Layer):
     def _reconstruction_loss(self, ids: Tensor, topic_mixture: Tensor) -> Tensor:
         """Returns -log p(x | z) for each text."""
         if self.decoder == "mixture":
-            chances = ops.matmul(topic_mixture, ops.exp(ops.log_softmax(self.topic_words)))
-            surprises = -ops.log(ops.take_along_axis(chances, ids, axis=1) + 1e-10)
-            return ops.sum(ops.where(ids > 0, surprises, 0), axis=1)
+            probabilities = ops.matmul(topic_mixture, ops.exp(ops.log_softmax(self.topic_words)))
+            losses = -ops.log(ops.take_along_axis(probabilities, ids, axis=1) + 1e-10)
+            return ops.sum(ops.where(ids > 0, losses, 0), axis=1)
         logits = ops.matmul(topic_mixture, self.topic_words) + self.word_bias
         rows = ops.broadcast_to(ops.expand_dims(ops.arange(ops.shape(ids)[0]), 1), ops.shape(ids))
-        places = ops.reshape(ops.stack([rows, ids], axis=-1), (-1, 2))
-        bag = ops.scatter(places, ops.ones_like(places[:, 0], logits.dtype), ops.shape(logits))
-        surprises = ops.binary_crossentropy(ops.minimum(bag, 1), logits, from_logits=True)
-        return ops.sum(surprises[:, 1:], axis=1)
+        indices = ops.reshape(ops.stack([rows, ids], axis=-1), (-1, 2))
+        bag = ops.scatter(indices, ops.ones_like(indices[:, 0], logits.dtype), ops.shape(logits))
+        losses = ops.binary_crossentropy(ops.minimum(bag, 1), logits, from_logits=True)
+        return ops.sum(losses[:, 1:], axis=1)
 
     def start_from(self, topic_words: np.ndarray) -> None:
         """Sets a built layer to topics found elsewhere, such as by NMF.
 
         From random weights, θ tends to collapse to one topic. This start lets each
-        word vote for the topics that use it, so θ follows the text from the first step.
+        word point to the topics that use it, so θ follows the text from the first step.
 
         Args:
             topic_words: Non-negative weights of shape `(topics, vocabulary_size)`.
@@ -173,16 +175,16 @@ class NTMEncoder(keras.layers.Layer):
                 "`start_from` needs decoder='mixture', mixing_layers=0, "
                 "and a hidden_size of at least the number of topics."
             )
-        chances = topic_words / (topic_words.sum(axis=1, keepdims=True) + 1e-12)
-        chances += 0.01 / self.vocabulary_size
-        votes = (chances / chances.sum(axis=0)).T
+        probabilities = topic_words / (topic_words.sum(axis=1, keepdims=True) + 1e-12)
+        probabilities += 0.01 / self.vocabulary_size
+        affinity = (probabilities / probabilities.sum(axis=0)).T
         pass_on = np.eye(self.hidden_size, self.topics)
-        self.topic_words.assign(np.log(chances))
-        self.bag_kernel.assign(votes @ pass_on.T)
+        self.topic_words.assign(np.log(probabilities))
+        self.bag_kernel.assign(affinity @ pass_on.T)
         self.mean.kernel.assign(pass_on)
         # Each topic's vector lies along an axis: its own, if there are enough.
         axes = np.eye(self.topic_size)[np.arange(self.topics) % self.topic_size]
-        self.topic_projection.kernel.assign(votes @ axes)
+        self.topic_projection.kernel.assign(affinity @ axes)
         self.log_variance.kernel.assign(0 * pass_on)
         self.log_variance.bias.assign(np.full(self.topics, -2.0))
 

@@ -3,16 +3,15 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from keras_bam.core.results import Evaluation, wilson_interval
+from keras_bam.core.evaluation import Evaluation, wilson_interval
+from keras_bam.core.predictor import Predictor
+from keras_bam.core.task import Inputs
 from keras_bam.data.classes import class_numbers
-from keras_bam.data.inputs import Inputs, take
-
-if TYPE_CHECKING:
-    from keras_bam.training.model import TextPredictor
+from keras_bam.data.inputs import take
 
 _BAND_EDGES = (0, 0.6, 0.7, 0.8, 0.9, 0.97, 1)
 _CONFIDENT = 0.9
@@ -50,14 +49,16 @@ class Checks:
     mistakes: list[tuple[int, Any, float]]
 
     @classmethod
-    def run(cls, model: "TextPredictor", inputs: Inputs, labels: Sequence[Any]) -> Self | None:
+    def run(cls, model: Predictor, inputs: Inputs, labels: Sequence[Any]) -> Self | None:
         """Returns `None` if no row can test the model."""
         pairs = zip(inputs["text"], labels, strict=True)
         labelled = np.flatnonzero([y is not None and bool(text.strip()) for text, y in pairs])
-        places, answers = model.answer_unlearnt(take(inputs, labelled))
-        if not len(places):
+        unseen, answers = model.answer_unseen(
+            take(inputs, labelled), [labels[i] for i in labelled.tolist()]
+        )
+        if not len(unseen):
             return None
-        rows = labelled[places]
+        rows = labelled[unseen]
         truth = class_numbers([labels[row] for row in rows], model.classes)
         evaluation = Evaluation.measure(answers, truth, np.ones(len(rows)))
         evaluation = dataclasses.replace(evaluation, skipped=len(labelled) - len(rows))

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from keras_bam.core.results import wilson_interval
+from keras_bam.core.evaluation import wilson_interval
+from keras_bam.core.privacy import mask
 from keras_bam.data.table import as_strings
-from keras_bam.report.sides import Side
+from keras_bam.report.polarity import Polarity
 
 _CATEGORIES = 30
 _LONGEST_NAME = 60
@@ -17,7 +18,7 @@ _LONGEST_NAME = 60
 
 @dataclasses.dataclass(frozen=True)
 class Group:
-    """Some reviews, and how many are on each `Side`."""
+    """Some reviews, and how many are on each `Polarity`."""
 
     name: str
     counts: list[int]
@@ -25,12 +26,12 @@ class Group:
     @property
     def sure(self) -> int:
         """How many are negative, neutral or positive."""
-        return sum(self.counts[: Side.UNSURE])
+        return sum(self.counts[: Polarity.UNSURE])
 
     @property
     def negative(self) -> float:
         """The negative share of those."""
-        return self.counts[Side.NEGATIVE] / max(self.sure, 1)
+        return self.counts[Polarity.NEGATIVE] / max(self.sure, 1)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -38,10 +39,10 @@ class Group:
         return wilson_interval(self.negative, self.sure) if self.sure else (0, 1)
 
 
-def groups(names: Sequence[str | None], sides: np.ndarray) -> list[Group]:
+def groups(names: Sequence[str | None], polarities: np.ndarray) -> list[Group]:
     """Returns a group for each name, the largest first."""
     return [
-        Group(name, np.bincount(sides[rows], minlength=len(Side)).tolist())
+        Group(name, np.bincount(polarities[rows], minlength=len(Polarity)).tolist())
         for name, rows in members(names).items()
     ]
 
@@ -56,9 +57,13 @@ def members(names: Sequence[str | None]) -> dict[str, list[int]]:
 
 
 def category_names(cells: list[Any], other: str) -> list[str]:
-    """Returns the names of the largest categories, and `other` for the rest."""
-    names = [name.strip()[:_LONGEST_NAME] for name in as_strings(cells)]
+    """Returns the names of the largest categories, masked; and `other` for the rest."""
+    names = [name.strip() for name in as_strings(cells)]
     usual = {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
     names = [usual[name.casefold()] for name in names]
-    largest = dict(Counter(filter(None, names)).most_common(_CATEGORIES))
-    return [name if name in largest else other for name in names]
+    largest = [name for name, _ in Counter(filter(None, names)).most_common(_CATEGORIES)]
+    shown = [mask(name)[:_LONGEST_NAME] for name in largest]
+    # Names that are masked alike are told apart by their rank.
+    shown = [f"{n} ({i})" if shown.count(n) > 1 else n for i, n in enumerate(shown, 1)]
+    masked = dict(zip(largest, shown, strict=True))
+    return [masked.get(name, other) for name in names]

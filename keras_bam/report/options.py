@@ -20,8 +20,11 @@ class ReportOptions:
     negative: Sequence[Label] = ()
     """The classes that are complaints, where their names do not say."""
 
+    neutral: Sequence[Label] = ()
+    """The classes that are neither complaints nor praise."""
+
     positive: Sequence[Label] = ()
-    """The classes that are praise. By default, those named so; or else all that are left."""
+    """The classes that are praise."""
 
     language: Literal["en", "zh"] | None = None
     """The language of the page. By default, that of the reviews."""

@@ -8,22 +8,21 @@ import os
 import random
 import tomllib
 from importlib import resources
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 from keras_bam.core import pages
 from keras_bam.core.characters import language_of
+from keras_bam.core.predictor import Predictor, TopicPredictor
 from keras_bam.core.privacy import mask
-from keras_bam.data.inputs import Inputs, as_column
+from keras_bam.core.task import Inputs
+from keras_bam.data.inputs import as_column
 from keras_bam.report.checks import Checks
 from keras_bam.report.groups import category_names, groups, members
+from keras_bam.report.opinions import Opinion
 from keras_bam.report.options import ReportOptions
 from keras_bam.report.periods import periods
+from keras_bam.report.polarity import SURE, ClassPolarities, Polarity
 from keras_bam.report.reading import Reading, read
-from keras_bam.report.remarks import Remark
-from keras_bam.report.sides import SURE, Side, Sides
-
-if TYPE_CHECKING:
-    from keras_bam.training.model import TextPredictor
 
 _LONGEST_TEXT = 300
 
@@ -34,8 +33,8 @@ class Category:
 
     name: str
     reviews: int
-    complaints: list[Remark]
-    praise: list[Remark]
+    complaints: list[Opinion]
+    praise: list[Opinion]
 
 
 class Report:
@@ -43,34 +42,36 @@ class Report:
 
     Attributes:
         categories: What people complain about and praise.
-        overall: How many reviews are on each side.
+        overall: How many reviews have each polarity.
         html: The page.
     """
 
     def __init__(
-        self, model: "TextPredictor", inputs: Inputs, labels: Any, options: ReportOptions
+        self, model: Predictor, inputs: Inputs, labels: Any, options: ReportOptions
     ) -> None:
         if not any(map(str.strip, inputs["text"])):
             raise ValueError("There are no texts to report on.")
         language = options.language or language_of(inputs["text"])
-        strings = _strings(language, of_aspects := "aspect" in model.task.roles)
-        sides = Sides.find(model.classes, options.negative, options.positive)
+        strings = _strings(language, of_aspects := "aspect" in model.task.fields)
+        polarities = ClassPolarities.find(
+            model.classes, options.negative, options.neutral, options.positive
+        )
         names, dates, labels = (
             [] if values is None else as_column(values, name, len(inputs["text"]))
             for name, values in [
                 ("categories", options.categories),
                 ("dates", options.dates),
-                ("labels", labels if tuple(inputs) == model.task.roles else None),
+                ("labels", labels if tuple(inputs) == model.task.fields else None),
             ]
         )
         names, times = category_names(names, strings["other"]), periods(dates)
 
-        reading, rows = read(model, inputs, sides)
+        reading, rows = read(model, inputs, polarities)
         texts, names = (column and [column[i] for i in rows] for column in (inputs["text"], names))
         times = times and [times[i] for i in rows]
-        (self.overall,) = groups([""] * len(texts), reading.sides)
+        (self.overall,) = groups([""] * len(texts), reading.polarities)
         self.categories = [
-            Category(name, len(own), *reading.remarks(own, name))
+            Category(name, len(own), *reading.opinions(own, name))
             for name, own in members(names or [""] * len(texts)).items()
         ]
         script = pages.source("search.js")
@@ -78,15 +79,15 @@ class Report:
             "report.html",
             t=strings,
             language=language,
-            title=options.title,
+            title=mask(options.title),
             report=self,
             rows=len(texts),
             sure=SURE,
             of_aspects=of_aspects,
-            has_neutral=Side.NEUTRAL in sides.of_classes,
-            by_category=groups(names, reading.sides),
-            by_topic=groups(_topic_names(model, texts), reading.sides),
-            by_period=sorted(groups(times, reading.sides), key=lambda group: group.name),
+            has_neutral=Polarity.NEUTRAL in polarities.of_classes,
+            by_category=groups(names, reading.polarities),
+            by_topic=groups(_topic_names(model, texts), reading.polarities),
+            by_period=sorted(groups(times, reading.polarities), key=lambda group: group.name),
             undated=times.count(None),
             table=_table(reading, texts, names),
             model=model,
@@ -105,26 +106,27 @@ class Report:
         return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="{style}"></iframe>'
 
 
-def _topic_names(model: "TextPredictor", texts: list[str]) -> list[str | None]:
+def _topic_names(model: Predictor, texts: list[str]) -> list[str | None]:
     """Returns the name of each text's largest topic, if the model has topics."""
     if not model.topics():
         return []
-    names = [*model.topic_summary.names.values(), None]
-    return [names[n] for n in model.topic_summary.leaders(model.topic_mixtures(texts))]
+    summary = (model := cast(TopicPredictor, model)).topic_summary
+    names = [*summary.names.values(), None]
+    return [names[n] for n in summary.leaders(model.topic_mixtures(texts))]
 
 
 def _table(reading: Reading, texts: list[str], names: list[str]) -> list[tuple[Any, str, str, int]]:
-    """Returns a sample of the reviews, each with its text as shown, its category and its side."""
+    """Returns a sample of the reviews, each with its text as shown, category and polarity."""
     rows = list(range(len(texts)))
     if len(rows) > reading.table_rows:
         rows = random.Random(0).sample(rows, reading.table_rows)
     return [
-        (line, _quoted(texts[row]), names[row] if names else "", reading.sides[row])
+        (line, _quoted(texts[row]), names[row] if names else "", reading.polarities[row])
         for line, row in zip(reading.lines(rows), rows, strict=True)
     ]
 
 
-def _trust(model: "TextPredictor", inputs: Inputs, labels: list[Any]) -> dict[str, Any]:
+def _trust(model: Predictor, inputs: Inputs, labels: list[Any]) -> dict[str, Any]:
     """Returns what the last part of the page shows."""
 
     def shown(row: int) -> str:
@@ -151,4 +153,5 @@ def _strings(language: str, of_aspects: bool) -> dict[str, Any]:
 
 def _quoted(text: str) -> str:
     """Masks and cuts a text, and moves none of its characters."""
-    return mask(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT] + "…" * (len(text) > _LONGEST_TEXT)
+    shown = mask(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
+    return f"{shown}…" if len(text) > _LONGEST_TEXT else shown

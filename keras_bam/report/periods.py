@@ -48,7 +48,7 @@ def _is_day_first(dates: set[str]) -> bool:
     if day_first == month_first and unclear:
         raise ValueError(
             f"In dates such as {min(unclear)}, the day or the month could be first. "
-            "Write them as in 2024-12-31, or leave them out with --date-column none."
+            "Write them as in 2024-12-31, or leave them out with `dates=None`."
         )
     return day_first
 

@@ -4,6 +4,7 @@ import dataclasses
 import enum
 import functools
 import itertools
+import math
 import re
 import tomllib
 from collections import Counter
@@ -11,12 +12,12 @@ from collections.abc import Iterator, Sequence
 from importlib import resources
 from typing import NamedTuple
 
-from keras_bam.bam.graph_tokenizer import Tokenizer
 from keras_bam.core.characters import HAN
 from keras_bam.text import chinese
 from keras_bam.text.content_words import STOP_WORDS
 from keras_bam.text.discovery import discover_vocabulary
-from keras_bam.text.vocabulary import PIECE_MARK
+from keras_bam.text.longest_match import PIECE_MARK
+from keras_bam.text.tokenizer import Tokenizer
 
 GOOD, BAD, LACKING = "+", "-", "0"
 """What stands for a verdict's quality, and for a thing's absence."""
@@ -67,9 +68,11 @@ def find_phrases(clauses: Sequence[str]) -> list[list[tuple[Phrase, str]]]:
     details do not become words.
     """
     sample = clauses[:: sum(map(len, clauses)) // _CHARACTERS_SAMPLED + 1]
-    # Twice over, as a clause that stands once here may be in many reviews.
     known = [word for words in lexicon().values() for word in words]
-    vocabulary = discover_vocabulary([*sample] * 2, _WORDS, known)
+    # A clause that stands once here may be in many reviews, so one is enough for a word.
+    vocabulary = discover_vocabulary(sample, _WORDS, known, min_sources=1)
+    # Every clause is to be read, in whatever language.
+    vocabulary = dataclasses.replace(vocabulary, credits=(math.inf,) * len(vocabulary))
     rows = [ids.tolist() for ids in Tokenizer(vocabulary).encode(clauses)]
     tokens = _classify(vocabulary.tokens, rows)
     return [list(_phrases([tokens[number] for number in row])) for row in rows]

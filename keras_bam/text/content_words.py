@@ -2,16 +2,33 @@
 
 import re
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from keras_bam.core.characters import HAN
 from keras_bam.text import chinese
-from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
+from keras_bam.text.longest_match import PIECE_MARK
+from keras_bam.text.vocabulary import Vocabulary
 
 # jieba's tags for nouns, verbs, adjectives, places, idioms and abbreviations.
 _CONTENT_TAGS = tuple("nvasilj")
-STOP_WORDS = ENGLISH_STOP_WORDS | set(
+STOP_WORDS = frozenset(
     """
+    the this that these those any some all each every either neither both few less least many more
+    most much several enough another other others such same own none one ones two three four five
+    six seven eight nine ten twenty hundred first second third last next
+    you your yours she her hers him his its our ours they them their theirs mine myself yourself
+    himself herself itself ourselves themselves who whom whose what which whatever whoever
+    anyone anything anywhere everyone everything everywhere someone something somewhere nobody
+    nothing nowhere
+    are was were been being has had have having can cannot cant could couldnt may might must shall
+    should will would become becomes became seem seems seemed get give keep made put see take done
+    find found show
+    about above across after against along among around before behind below beside besides between
+    beyond down during except for from into off onto out over per since through throughout toward
+    towards under until upon via with within without
+    and but nor yet because although though unless whether while whereas than then when whenever
+    where why how however therefore thus otherwise instead
+    not never always often sometimes ever again already still now once here there very too also
+    even only almost rather mostly somehow perhaps indeed anyway else etc well back further
+    together alone please
     aint arent came come comes coming did didnt does doesnt doing dont getting gets going goes
     got hadnt havent hes isnt ive just know let lets like lot lrb make makes making maybe quite
     really rrb said say says shes shouldnt thats theres theyre thing things think want wasnt way

@@ -1,10 +1,9 @@
 """Syntax blocks and tree distances, from spaCy's dependency parse.
 
-A parser cannot run in a graph, so its findings go in as a string with one mark for each
+A parser cannot run in a graph, so the parse goes in as a string with one mark for each
 character of the text. The graph gives each word piece the mark of its first character.
 """
 
-import dataclasses
 import functools
 import os
 import re
@@ -15,8 +14,9 @@ from typing import Any
 
 from keras_bam.core import extras
 from keras_bam.core.characters import without_surrogates
+from keras_bam.core.explanation import BLOCKS
+from keras_bam.core.task import Syntax
 
-BLOCKS = ("subject", "predicate", "object", "other")
 KINDS = len(BLOCKS) + 1
 MAX_DISTANCE = 14
 FIRST_CODE = ord("0")
@@ -43,30 +43,20 @@ _SENTENCE_GAP = 2
 _UNUSED_PIPES = ("tagger", "attribute_ruler", "lemmatizer", "ner", "senter")
 
 
-@dataclasses.dataclass(frozen=True)
-class Syntax:
-    """How a model's texts are parsed.
-
-    Attributes:
-        parser: The name of a spaCy pipeline, or its folder.
-        from_aspect: Whether distances count from the aspect, and not from the root.
-    """
-
-    parser: str
-    from_aspect: bool
-
-    def marks(self, texts: Sequence[str], spans: Sequence[tuple[int, int]] | None) -> list[str]:
-        """Returns each row's marks. Each distinct text is parsed once."""
-        rows = defaultdict(list)
-        for row, text in enumerate(texts):
-            rows[text].append(row)
-        marks = [""] * len(texts)
-        docs = load_parser(self.parser).pipe(map(without_surrogates, rows), batch_size=128)
-        for (text, own_rows), doc in zip(rows.items(), docs, strict=True):
-            tree = _Tree(doc, len(text))
-            for row in own_rows:
-                marks[row] = tree.marks(spans[row] if spans and self.from_aspect else (0, 0))
-        return marks
+def syntax_marks(
+    syntax: Syntax, texts: Sequence[str], spans: Sequence[tuple[int, int]] | None
+) -> list[str]:
+    """Returns each row's marks. Each distinct text is parsed once."""
+    rows = defaultdict(list)
+    for row, text in enumerate(texts):
+        rows[text].append(row)
+    marks = [""] * len(texts)
+    docs = load_parser(syntax.parser).pipe(map(without_surrogates, rows), batch_size=128)
+    for (text, own_rows), doc in zip(rows.items(), docs, strict=True):
+        tree = _Tree(doc, len(text))
+        for row in own_rows:
+            marks[row] = tree.marks(spans[row] if spans and syntax.from_aspect else (0, 0))
+    return marks
 
 
 @functools.cache

@@ -4,11 +4,7 @@ import dataclasses
 import itertools
 from typing import Any, Self
 
-PIECE_MARK = "'"
-"""Stands for the rest of a word in a piece: `amaz'`, `'ingly`.
-
-Folding drops apostrophes, so no whole word holds one.
-"""
+from keras_bam.text.longest_match import PIECE_MARK
 
 MAX_PARTS = 8
 
@@ -25,12 +21,14 @@ class _Tokens:
 
     def get_config(self) -> dict[str, Any]:
         """Returns the vocabulary as JSON's types."""
-        return vars(self) | {"tokens": list(self.tokens)}
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Self:
         """Reverses `get_config`."""
-        fields: dict[str, Any] = config | {"tokens": tuple(config["tokens"])}
+        fields: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in config.items()
+        }
         return cls(**fields)
 
 
@@ -43,16 +41,20 @@ class Vocabulary(_Tokens):
 
     Attributes:
         tokens: Folded words, characters and word pieces. A token's id is its
-            place here. The first is the empty string, which is padding.
+            index here. The first is the empty string, which is padding.
         letters: The characters that run together into words, such as a to z.
         variants: For a character of the tokens, the others that fold to it.
         dropped: The characters that are read as if they were not there. Any other
             character that the tokens lack is read as a space.
+        credits: For each token, how many letters of a text it makes readable.
+        joins_contractions: Whether "is n't" is read as "isn't".
     """
 
     letters: str
     variants: dict[str, str]
     dropped: str
+    credits: tuple[float, ...]
+    joins_contractions: bool = True
 
     def parts(self, token: str) -> list[str]:
         """Returns up to `MAX_PARTS` substrings that `token` may share with related words."""

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from typing import Any
 
+from keras_bam.core.terms import find_term
+
 
 class Tokenizer:
     """BERT's WordPiece. Each token is `[id, segment + 1, is aspect, block, tree distance]`."""
@@ -40,11 +42,10 @@ class Tokenizer:
         if names == ["text"]:
             return {"text": line}
         row = json.loads(line) if line.startswith("{") else {}
-        if row.get("aspect") and row["aspect"] in row.get("text", ""):
-            row["start"] = row["text"].index(row["aspect"])
-            row["end"] = row["start"] + len(row["aspect"])
+        if span := find_term(row.get("text", ""), row.get("aspect") or ""):
+            row["start"], row["end"] = span
         if not row.keys() >= set(names):
-            hint = " Its syntax comes from a parser." * ("syntax" in names)
+            hint = " Its syntax comes from a parser." if "syntax" in names else ""
             raise ValueError(f"This model reads a JSON object with {names}.{hint}")
         return {name: row[name] for name in names}
 
@@ -59,7 +60,7 @@ class Tokenizer:
         for word in re.finditer(f"[{alone}]|[^ {alone}]+", folded):
             start, found = word.start(), []
             while start < word.end() and len(word[0].encode()) <= 100:
-                mark = "##" * (start > word.start())
+                mark = "##" if start > word.start() else ""
                 ends = range(word.end(), start, -1)
                 if not (end := next((e for e in ends if mark + folded[start:e] in self.ids), 0)):
                     break
@@ -67,6 +68,12 @@ class Tokenizer:
                 start = end
             pieces += found if start == word.end() else [(self.ids["[UNK]"], *word.span())]
         return [(number, read[start][1], read[end - 1][1] + 1) for number, start, end in pieces]
+
+    def can_read(self, text: str, pieces: list[tuple[int, int, int]]) -> bool:
+        """Says whether any piece is known, and at least half of the words."""
+        unknown, tokens = self.ids["[UNK]"], self.tables["tokens"]
+        words = [n for n, start, _ in pieces if text[start].isalpha() and tokens[n][:2] != "##"]
+        return any(n != unknown for n, _, _ in pieces) and 2 * words.count(unknown) <= len(words)
 
     @staticmethod
     def shorten(tokens: list[Any], room: int, centre: int = 0) -> list[Any]:
@@ -85,12 +92,13 @@ class Tokenizer:
         for number, first, last in pieces:
             distance, block = divmod(ord(syntax[first : first + 1] or "0") - ord("0"), 5)
             tokens.append([number, 1, int(first < end and last > start), block, distance])
-        if all(token[0] == self.ids["[UNK]"] for token in tokens):
+        if not self.can_read(text, pieces):
             return []
         limit, sep = self.tables["max_length"], self.ids["[SEP]"]
         other = text[start:end] if self.tables["repeats_aspect"] else parent
         second = self.shorten([piece[0] for piece in self.pieces(other)], limit // 2 - 2)
-        second += [sep] * bool(second)
+        if second:
+            second.append(sep)
         centre = sum(last <= start for _, _, last in pieces)
         tokens = self.shorten(tokens, limit - 2 - len(second), centre)
         after = [[sep, 1, 0, 0, 0]] + [[number, 2, 0, 0, 0] for number in second]

@@ -1,6 +1,6 @@
 """The dataset of padded batches that an epoch goes through."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import tensorflow as tf
@@ -11,19 +11,18 @@ from keras_bam.training.plan import Shuffler, plan_epoch
 
 def batches(
     texts: Sequence[np.ndarray],
-    columns: Sequence[np.ndarray],
+    columns: tuple[Mapping[str, np.ndarray], np.ndarray, np.ndarray],
     bundles: np.ndarray,
     batch_size: int,
     max_tokens: int,
     shuffler: Shuffler | None = None,
     replicas: int = 1,
 ) -> tf.data.Dataset:
-    """Returns one epoch of `({"ids", "own_votes"}, targets, weights)`.
+    """Returns one epoch of `(features, targets, weights)`, with the `"ids"` among the features.
 
     Args:
         texts: Each text's ids.
-        columns: What each text has added to the network's counts; its class number or its
-            probabilities; and its weight in the loss.
+        columns: Each text's other features; its class index or its probabilities; and its weight.
         bundles: A number from 0 for each row. Rows that share one stand together in a batch,
             and count as one text.
         batch_size: Texts in a batch.
@@ -35,7 +34,7 @@ def batches(
     lengths = np.array(list(map(len, texts)))
     ids = tf.RaggedTensor.from_row_lengths(np.concatenate(texts), lengths)
     row_lengths = tf.constant(lengths, tf.int32)
-    tensors = list(map(tf.constant, columns))
+    tensors = tf.nest.map_structure(tf.constant, columns)
     order = np.argsort(bundles, kind="stable")
     members = tf.RaggedTensor.from_value_rowids(order, bundles[order])
     widths = lengths[order[members.row_starts().numpy()]]
@@ -56,12 +55,12 @@ def batches(
         # Each replica averages its own share, and fails on an empty one. So a batch is filled
         # up with repeats that weigh nothing, and its own rows weigh that much more.
         size = tf.size(rows)
-        places = tf.range(size + -size % replicas)
-        rows = tf.gather(rows, places % size)
-        votes, truth, weight = (tf.gather(column, rows) for column in tensors)
-        weight *= tf.cast(tf.where(places < size, tf.size(rows) / size, 0), weight.dtype)
+        indices = tf.range(size + -size % replicas)
+        rows = tf.gather(rows, indices % size)
+        features, truth, weight = tf.nest.map_structure(lambda c: tf.gather(c, rows), tensors)
+        weight *= tf.cast(tf.where(indices < size, tf.size(rows) / size, 0), weight.dtype)
         width = round_up(tf.reduce_max(tf.gather(row_lengths, rows)))
-        return {"ids": pad(ids, rows, width), "own_votes": votes}, truth, weight
+        return {"ids": pad(ids, rows, width), **features}, truth, weight
 
     options = tf.data.Options()
     options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA

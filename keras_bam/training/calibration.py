@@ -9,18 +9,22 @@ from scipy.special import log_softmax, softmax
 _PRIOR_SPREAD = 0.3
 
 
-def fit_sharpness(probabilities: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> float:
+def fit_inverse_temperature(
+    probabilities: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> float:
     """Returns the factor on the logits that best explains held-out rows' `targets`."""
     logits = _logits(probabilities)
 
-    def surprise(log_factor: float) -> float:
+    def negative_log_likelihood(log_factor: float) -> float:
         fit = (log_softmax(np.exp(log_factor) * logits, axis=1) * targets).sum(axis=1)
         return float((log_factor / _PRIOR_SPREAD) ** 2 / 2 - fit @ weights / weights.mean())
 
-    return float(np.exp(minimize_scalar(surprise, bounds=(-3, 3), method="bounded").x))
+    return float(
+        np.exp(minimize_scalar(negative_log_likelihood, bounds=(-3, 3), method="bounded").x)
+    )
 
 
-def sharpen(probabilities: np.ndarray, factor: float) -> np.ndarray:
+def rescale(probabilities: np.ndarray, factor: float) -> np.ndarray:
     """Returns what `probabilities` become when their logits are multiplied by `factor`."""
     return softmax(factor * _logits(probabilities), axis=1)
 

@@ -1,83 +1,77 @@
-"""Encoded rows, with what a network should answer for each."""
+"""Tokenised rows, with what a network should answer for each."""
 
+import dataclasses
 import hashlib
 import json
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import tensorflow as tf
 
-from keras_bam.core.results import Label
-from keras_bam.data.classes import class_numbers
-from keras_bam.data.examples import Examples
 from keras_bam.training import batching
-from keras_bam.training.ledger import Ledger
 from keras_bam.training.plan import Shuffler
+from keras_bam.training.splits import Split
 
 
-class Lesson:
+@dataclasses.dataclass(frozen=True)
+class EncodedDataset:
     """What one epoch goes through.
 
-    Args:
-        examples: The labelled rows.
-        ids: Their tokens, and then those of any rows with no label.
-        classes: The model's labels.
-        weight_of_class: Each class's weight in the loss.
-        is_soft: Whether the targets are probabilities, and not class numbers.
-        tags_aspects: Whether the network reads each text once, and learns to find its aspects.
-            Only then are the rows with no label gone through.
-
     Attributes:
-        texts: How many texts the network reads.
+        ids: Each row's tokens.
+        features: The network's other inputs, with a row for each.
+        targets: Each row's class index, or its probabilities.
+        weights: Its weight in the loss.
+        bundles: A number from 0. Rows that share one stay together, and count as one text.
+        has_unlabelled: Whether some rows have no right answer, and so no weight.
     """
 
-    def __init__(
-        self,
-        examples: Examples,
+    ids: list[np.ndarray]
+    features: dict[str, np.ndarray]
+    targets: np.ndarray
+    weights: np.ndarray
+    bundles: np.ndarray
+    has_unlabelled: bool
+
+    @classmethod
+    def from_split(
+        cls,
+        split: Split,
         ids: list[np.ndarray],
-        classes: Sequence[Label],
-        weight_of_class: np.ndarray,
+        class_weights: np.ndarray,
         is_soft: bool,
-        tags_aspects: bool,
-    ) -> None:
-        self._prints = examples.prints
-        self._ids = ids if tags_aspects else ids[: len(examples)]
-        truth = class_numbers(examples.labels, classes)
-        self._targets = examples.targets(classes) if is_soft else truth
-        self._weights = examples.weights * weight_of_class[truth]
-        self._bundles = _number_texts(ids) if tags_aspects else np.arange(len(examples))
-        self.texts = int(self._bundles.max(initial=-1)) + 1
+        **features: np.ndarray,
+    ) -> Self:
+        """Takes the rows of `split`. Any `ids` after theirs are of rows with no label."""
+        targets = split.targets(len(class_weights)) if is_soft else split.truth
+        extra = len(ids) - len(split)
+        targets = np.pad(targets, [(0, extra)] + [(0, 0)] * (targets.ndim - 1))
+        weights = np.pad(split.weights * class_weights[split.truth], (0, extra))
+        return cls(ids, features, targets, weights, np.arange(len(ids)), extra > 0)
+
+    @property
+    def texts(self) -> int:
+        """How many texts the network reads."""
+        return int(self.bundles.max(initial=-1)) + 1
+
+    @property
+    def is_soft(self) -> bool:
+        """Whether the targets are probabilities."""
+        return self.targets.ndim == 2
 
     def batches(
-        self,
-        ledger: Ledger,
-        max_tokens: int,
-        strategy: tf.distribute.Strategy,
-        batch_size: int,
-        shuffler: Shuffler | None = None,
+        self, batch_size: int, max_tokens: int, replicas: int, shuffler: Shuffler | None = None
     ) -> tf.data.Dataset | None:
         """Returns the batches, of up to `max_tokens` for each replica; `None` for no rows."""
         if not self.texts:
             return None
-        unlabelled, replicas = len(self._ids) - len(self._prints), strategy.num_replicas_in_sync
-        columns = (
-            np.pad(column, [(0, unlabelled)] + [(0, 0)] * (column.ndim - 1))
-            for column in (ledger.votes_of(self._prints), self._targets, self._weights)
-        )
+        columns = self.features, self.targets, self.weights
         sizes = batch_size, max_tokens * replicas
-        return batching.batches(
-            self._ids, tuple(columns), self._bundles, *sizes, shuffler, replicas
-        )
+        return batching.batches(self.ids, columns, self.bundles, *sizes, shuffler, replicas)
 
     def digest(self, *settings: Any) -> str:
         """Returns a hash of these rows and `settings`, which decide the course of a run."""
-        arrays = self._prints, self._targets, self._weights, self._bundles
-        plain = json.dumps(settings, default=int).encode()
-        return hashlib.sha256(plain + b"".join(map(np.ndarray.tobytes, arrays))).hexdigest()
-
-
-def _number_texts(ids: list[np.ndarray]) -> np.ndarray:
-    """Returns a number from 0 for each row, which is the same for rows of the same tokens."""
-    numbers: dict[bytes, int] = {}
-    return np.array([numbers.setdefault(row[:, 0].tobytes(), len(numbers)) for row in ids], int)
+        digest = hashlib.sha256(json.dumps(settings, default=int).encode())
+        for array in (*self.ids, self.targets, self.weights, self.bundles):
+            digest.update(array.tobytes())
+        return digest.hexdigest()

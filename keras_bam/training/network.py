@@ -1,29 +1,40 @@
 """What a model asks of its network."""
 
-from typing import Protocol
+import contextlib
+import random
+from collections.abc import Iterator
+from typing import Any, Protocol
 
 import keras
 
 from keras_bam.layers.types import Tensor
-from keras_bam.training.softmax import Verdict
+from keras_bam.training.softmax import CalibratedSoftmax
 
 
 class Network(Protocol):
     """Padded ids in, probabilities out.
 
     Attributes:
-        predictor: The functional model, which holds every weight.
-        verdict: Its last layer.
-        training_tokens: The most tokens in a batch, which bounds its memory.
-        prediction_tokens: Few enough for a batch's activations to stay in the processor's cache.
+        predictor: The functional model.
+        softmax: Its last layer.
+        training_tokens: The most tokens in a training batch, which bounds its memory.
     """
 
     predictor: keras.Model
-    verdict: Verdict
+    softmax: CalibratedSoftmax
     training_tokens: int
-    prediction_tokens: int
 
-    def __call__(
-        self, ids: Tensor, own_votes: Tensor | None = None, training: bool = False
-    ) -> Tensor:
-        """Returns probabilities, as if each text had not added `own_votes` to any count."""
+    def __call__(self, ids: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        """Takes a batch's features and `training` as keywords, and returns probabilities."""
+
+
+@contextlib.contextmanager
+def seeding_layers(seed: int) -> Iterator[None]:
+    """Seeds the layers made inside, and leaves the program's own random numbers alone."""
+    # Keras draws the seed of an unseeded initializer or dropout from `random`.
+    state = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(state)

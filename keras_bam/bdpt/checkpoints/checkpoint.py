@@ -36,3 +36,13 @@ def read_tokens(path: Path) -> tuple[str, ...]:
 def is_uncased(tokens: tuple[str, ...]) -> bool:
     """Says whether a vocabulary has no capital letter as a token."""
     return "A" not in tokens
+
+
+def for_fine_tuning(vocabulary: BertVocabulary) -> BertVocabulary:
+    """Turns lower-casing on if there are no capitals, or every word with one would be `[UNK]`.
+
+    bert-base-chinese has none, though its settings say that it keeps the letter case.
+    """
+    if vocabulary.lowercase or not is_uncased(vocabulary.tokens):
+        return vocabulary
+    return dataclasses.replace(vocabulary, lowercase=True, strip_accents=True)

@@ -16,9 +16,32 @@ from keras_bam.bdpt.bert import BertSizes, BertWeights
 from keras_bam.bdpt.checkpoints.checkpoint import Checkpoint, Head, is_uncased, read_tokens
 from keras_bam.text.vocabulary import BertVocabulary
 
-_FILES = (
-    "config.json metadata.json tokenizer.json tokenizer_config.json vocab.txt model*.safetensors"
-)
+_FILES = """
+    config.json metadata.json tokenizer.json tokenizer_config.json added_tokens.json vocab.txt
+    model*.safetensors
+"""
+_FAST_PARTS = ("model", "normalizer", "pre_tokenizer")
+_TOKENIZER_SETTINGS: dict[str, tuple[Any, ...]] = {
+    "tokenizer_class": (
+        *("BertTokenizer", "BertTokenizerFast", "DistilBertTokenizer", "DistilBertTokenizerFast"),
+        *("ElectraTokenizer", "PreTrainedTokenizerFast", "TokenizersBackend", None),
+    ),
+    "model": ("WordPiece", None),
+    "normalizer": ("BertNormalizer",),
+    "pre_tokenizer": ("BertPreTokenizer",),
+    "do_basic_tokenize": (True,),
+    "never_split": (None, []),
+    "tokenize_chinese_chars": (True,),
+    "handle_chinese_chars": (True,),
+    "clean_text": (True,),
+    "continuing_subword_prefix": ("##",),
+    "max_input_chars_per_word": (100,),
+    "unk_token": ("[UNK]",),
+    "cls_token": ("[CLS]",),
+    "sep_token": ("[SEP]",),
+}
+"""The values that our tokenizer implements. With any other, it would give the wrong tokens."""
+
 _IS_APPROXIMATE = {"gelu": False, "gelu_new": True, "gelu_pytorch_tanh": True}
 _PARTS_OF_A_LAYER = """
     attention.self.query attention.self.key attention.self.value attention.output.dense
@@ -95,17 +118,30 @@ def load(folder: Path) -> Checkpoint:
 
 
 def _vocabulary(folder: Path) -> BertVocabulary:
+    fast = _read_json(folder / "tokenizer.json")
+    model, normalizer = fast.get("model") or {}, fast.get("normalizer") or {}
+    settings = _read_json(folder / "tokenizer_config.json")
+    found = settings | model | {k: v for k, v in normalizer.items() if k != "type"}
+    found |= {part: (fast[part] or {}).get("type") for part in _FAST_PARTS if part in fast}
+    for name, implemented in _TOKENIZER_SETTINGS.items():
+        value = found.get(name, implemented[0])
+        if (value["content"] if isinstance(value, dict) else value) not in implemented:
+            raise ValueError(
+                f"{folder} has a tokenizer with {name} = {value!r:.60}. "
+                f"Only BERT's own is implemented, with {implemented[0]!r}."
+            )
+
     if (folder / "vocab.txt").exists():
         tokens = read_tokens(folder / "vocab.txt")
     else:
-        model = _read_json(folder / "tokenizer.json")["model"]
-        if model["type"] != "WordPiece":
-            raise ValueError(f"{folder} has a {model['type']} tokenizer, and not WordPiece.")
         by_number = {number: token for token, number in model["vocab"].items()}
         tokens = tuple(by_number.get(number, "") for number in range(max(by_number) + 1))
-    settings = _read_json(folder / "tokenizer_config.json")
-    lowercase = settings.get("do_lower_case", is_uncased(tokens))
-    strip_accents = settings.get("strip_accents")
+    added = [*fast.get("added_tokens", ()), *settings.get("added_tokens_decoder", {}).values()]
+    words = [token["content"] for token in added if not token.get("special")]
+    if words := words + list(_read_json(folder / "added_tokens.json").keys() - set(tokens)):
+        raise ValueError(f"{folder} adds tokens such as {words[0]!r}, which is not implemented.")
+    lowercase = found.get("do_lower_case", found.get("lowercase", is_uncased(tokens)))
+    strip_accents = found.get("strip_accents")
     return BertVocabulary(tokens, lowercase, lowercase if strip_accents is None else strip_accents)
 
 

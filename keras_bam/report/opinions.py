@@ -14,7 +14,7 @@ import numpy as np
 from keras_bam.core.characters import HAN
 from keras_bam.core.privacy import mask
 from keras_bam.report.phrases import BAD, GOOD, LACKING, Phrase, find_phrases, lexicon
-from keras_bam.report.sides import Side, side_of
+from keras_bam.report.polarity import Polarity, polarity_of
 
 _BREAK = re.compile(
     # ASCII marks end a clause only where they cannot be inside an address or a number.
@@ -32,7 +32,7 @@ _WORTH_OF_A_THING = 12
 
 
 @dataclasses.dataclass(frozen=True)
-class Remark:
+class Opinion:
     """One complaint, or one point of praise.
 
     Attributes:
@@ -55,7 +55,7 @@ class _Mentions:
     wordings: Counter[tuple[str, bool]] = dataclasses.field(default_factory=Counter)
 
 
-class Remarks:
+class ClauseOpinions:
     """The scored clauses of some reviews.
 
     Args:
@@ -76,11 +76,11 @@ class Remarks:
         self._clauses = list(numbers)
         self._phrases = find_phrases(self._clauses)
         wanted = [number for number, phrases in enumerate(self._phrases) if phrases]
-        self._chances = np.zeros((len(numbers), 3))
-        self._chances[wanted] = score([self._clauses[number] for number in wanted])
-        self._sides = side_of(self._chances).tolist()
+        self._probabilities = np.zeros((len(numbers), 3))
+        self._probabilities[wanted] = score([self._clauses[number] for number in wanted])
+        self._polarities = polarity_of(self._probabilities).tolist()
 
-    def among(self, rows: Sequence[int], category: str = "") -> tuple[list[Remark], list[Remark]]:
+    def among(self, rows: Sequence[int], category: str = "") -> tuple[list[Opinion], list[Opinion]]:
         """Returns the commonest complaints and praise in the reviews at `rows`."""
         found = [
             (row, clause, *pair)
@@ -92,28 +92,32 @@ class Remarks:
         merged = _merge(counts, _products(counts, len(rows)) | {category.lower()})
         mentions: defaultdict[tuple[Phrase, int], _Mentions] = defaultdict(_Mentions)
         for row, clause, phrase, wording in found:
-            own = mentions[merged[phrase], self._sides[clause]]
+            own = mentions[merged[phrase], self._polarities[clause]]
             own.reviews.add(row)
             own.clauses.add(clause)
             own.wordings[wording, bool(phrase.thing)] += 1
-        return self._ranked(mentions, Side.NEGATIVE), self._ranked(mentions, Side.POSITIVE)
+        return self._ranked(mentions, Polarity.NEGATIVE), self._ranked(mentions, Polarity.POSITIVE)
 
-    def _ranked(self, mentions: dict[tuple[Phrase, int], _Mentions], side: Side) -> list[Remark]:
-        def reviews(phrase: Phrase, side: int) -> int:
-            return len(mentions[phrase, side].reviews) if (phrase, side) in mentions else 0
+    def _ranked(
+        self, mentions: dict[tuple[Phrase, int], _Mentions], polarity: Polarity
+    ) -> list[Opinion]:
+        def reviews(phrase: Phrase, polarity: int) -> int:
+            return len(mentions[phrase, polarity].reviews) if (phrase, polarity) in mentions else 0
 
-        phrases = [phrase for phrase, own in mentions if own == side and _can_be(phrase, side)]
+        phrases = [
+            phrase for phrase, own in mentions if own == polarity and _can_be(phrase, polarity)
+        ]
         chosen: list[Phrase] = []
-        for phrase in sorted(phrases, key=lambda phrase: -reviews(phrase, side)):
-            count = reviews(phrase, side)
+        for phrase in sorted(phrases, key=lambda phrase: -reviews(phrase, polarity)):
+            count = reviews(phrase, polarity)
             if count < _LEAST_REVIEWS or len(chosen) == SHOWN:
                 break
-            is_agreed = count >= _AGREEMENT * sum(reviews(phrase, other) for other in Side)
+            is_agreed = count >= _AGREEMENT * sum(reviews(phrase, other) for other in Polarity)
             if is_agreed and not any(_repeats(phrase, earlier) for earlier in chosen):
                 chosen.append(phrase)
-        return [self._remark(mentions[phrase, side], side) for phrase in chosen]
+        return [self._opinion(mentions[phrase, polarity], polarity) for phrase in chosen]
 
-    def _remark(self, mentions: _Mentions, side: Side) -> Remark:
+    def _opinion(self, mentions: _Mentions, polarity: Polarity) -> Opinion:
         # A wording that names the thing is worth several that do not.
         wordings = mentions.wordings
         wording, _ = max(wordings, key=lambda key: wordings[key] * (1 + _WORTH_OF_A_THING * key[1]))
@@ -121,10 +125,10 @@ class Remarks:
         def fitness(clause: int) -> float:
             text = self._clauses[clause]
             gap = abs(np.log(len(text) / _QUOTED_LENGTH[text.isascii()]))
-            return 2 * self._chances[clause, side] - gap + (wording in text.lower())
+            return 2 * self._probabilities[clause, polarity] - gap + (wording in text.lower())
 
         best = sorted(sorted(mentions.clauses), key=fitness, reverse=True)[:QUOTES]
-        return Remark(wording, len(mentions.reviews), [mask(self._clauses[c]) for c in best])
+        return Opinion(wording, len(mentions.reviews), [mask(self._clauses[c]) for c in best])
 
 
 def _products(counts: Counter[Phrase], reviews: int) -> set[str]:
@@ -158,11 +162,11 @@ def _merge(counts: Counter[Phrase], products: set[str]) -> dict[Phrase, Phrase]:
     return merged
 
 
-def _can_be(phrase: Phrase, side: Side) -> bool:
-    """Rules out bare verdicts, and what is on the other side whatever the model says."""
+def _can_be(phrase: Phrase, polarity: Polarity) -> bool:
+    """Rules out bare verdicts, and what is on the other polarity whatever the model says."""
     is_bad = phrase.quality in (BAD, LACKING) or phrase.quality in lexicon()["faults"]
     is_good = phrase.quality == GOOD or phrase.quality in lexicon()["merits"]
-    if (is_bad or is_good) and (side == Side.NEGATIVE) != (is_bad != phrase.is_negated):
+    if (is_bad or is_good) and (polarity == Polarity.NEGATIVE) != (is_bad != phrase.is_negated):
         return False
     is_telling = (is_bad or is_good) and phrase.quality not in (GOOD, BAD, "问题", "problem")
     return is_telling or bool(phrase.thing)

@@ -1,0 +1,66 @@
+"""The functions over padded ids that an `Engine` runs: in TensorFlow, or converted for LiteRT."""
+
+import functools
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from keras_bam.bam.gradients import GradientExplainer
+from keras_bam.bam.network import BamNetwork
+from keras_bam.graph.conversion import to_tflite
+from keras_bam.graph.lowering import lower
+from keras_bam.runtime.batches import BATCH_TOKENS
+
+
+class KerasEngine:
+    """An `Engine` that reads the network's weights as they are at each call.
+
+    Its signatures are `predict` and `explain`; `topics`, with a topic model; and
+    `leave_one_out`, with evidence.
+    """
+
+    call_tokens = BATCH_TOKENS
+
+    def __init__(self, network: BamNetwork) -> None:
+        self._network = network
+        self._traced: dict[str, Any] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, signature: str, **inputs: np.ndarray) -> dict[str, np.ndarray]:
+        """Returns the outputs of one of the signatures."""
+        tensors = {name: tf.constant(array) for name, array in inputs.items()}
+        return {name: output.numpy() for name, output in self._trace(signature)(**tensors).items()}
+
+    def to_tflite(self) -> bytes:
+        """Returns all signatures as one TFLite model, with the present weights."""
+        return to_tflite({name: lower(self._trace(name)) for name in self._makers()})
+
+    def _trace(self, signature: str) -> Any:
+        with self._lock:
+            if signature not in self._traced:
+                specs = {"ids": tf.TensorSpec([None, None], tf.int32, "ids")}
+                if signature == "leave_one_out":
+                    shape = self._network.predictor.output_shape
+                    specs["own_counts"] = tf.TensorSpec(shape, name="own_counts")
+                function = tf.function(self._makers()[signature](), autograph=False)
+                self._traced[signature] = function.get_concrete_function(**specs)
+            return self._traced[signature]
+
+    def _makers(self) -> dict[str, Callable[[], Callable[..., dict[str, tf.Tensor]]]]:
+        network = self._network
+        makers: dict[str, Callable[[], Any]] = {
+            "predict": lambda: _named("probabilities", network),
+            "explain": functools.partial(GradientExplainer, network),
+        }
+        if network.topic_model:
+            makers["topics"] = lambda: _named("topics", network.topic_reader())
+        if network.evidence:
+            makers["leave_one_out"] = makers["predict"]
+        return makers
+
+
+def _named(output: str, function: Callable[..., tf.Tensor]) -> Callable[..., dict[str, tf.Tensor]]:
+    return lambda ids, **more: {output: function(ids, **more)}

@@ -1,0 +1,54 @@
+"""The version of the saved file, and what to say of a file that cannot be opened."""
+
+import contextlib
+import json
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from keras_bam.core.extras import MissingExtraError
+
+FORMAT_VERSION = 2
+BAM_CLASS = "keras_bam>BAM"
+
+
+class ModelFileError(ValueError):
+    """A whole file that this release cannot use. The message says why."""
+
+
+def check_format(config: dict[str, Any]) -> None:
+    """Refuses a model's config if it is from a later release."""
+    if config["format_version"] > FORMAT_VERSION:
+        raise ModelFileError(
+            f"The model has format version {config['format_version']}, and this release of "
+            f"keras_bam reads up to {FORMAT_VERSION}. Upgrade keras_bam to open this newer file."
+        )
+
+
+def read_config(archive: zipfile.ZipFile) -> tuple[str, dict[str, Any]]:
+    """Returns the registered name of a saved model's class, and its config."""
+    saved = json.loads(archive.read("config.json"))
+    if not str(saved["registered_name"]).startswith("keras_bam>"):
+        raise ModelFileError("This is not a keras_bam model. Try `keras.saving.load_model`.")
+    check_format(saved["config"])
+    return saved["registered_name"], saved["config"]
+
+
+@contextlib.contextmanager
+def opening_model(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Yields a `.keras` file, and turns what goes wrong in the block into a clear error."""
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                yield archive
+        except ModelFileError as error:
+            raise ModelFileError(f"{path}: {error}") from None
+        except MissingExtraError:
+            raise
+        except Exception as error:  # zipfile, json, h5py, Keras and LiteRT each have their own.
+            cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+            raise ValueError(
+                f"{path} is damaged, or is not a model ({cause}). "
+                "Copy the file again, or train the model anew."
+            ) from error

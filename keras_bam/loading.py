@@ -1,0 +1,51 @@
+"""Opens saved models, with Keras or without."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from keras_bam.core.formats import BAM_CLASS, opening_model, read_config
+from keras_bam.core.startup import import_quietly
+from keras_bam.runtime.saved import SavedBam, open_saved_bam
+
+if TYPE_CHECKING:
+    from keras_bam.bam.model import BAM
+    from keras_bam.bdpt.model import BDPT
+
+
+def load(path: str | os.PathLike[str]) -> "BAM | BDPT":
+    """Opens a saved model, in Keras's safe mode: the file cannot run code.
+
+    Raises:
+        FileNotFoundError: There is no such file.
+        ValueError: The file is damaged, is from a later release, or is another kind of model.
+    """
+    import_quietly("keras")
+    import keras
+
+    from keras_bam.graph.forks import claim_tensorflow
+
+    claim_tensorflow()
+    path = Path(path).absolute()
+    with opening_model(path) as archive:
+        read_config(archive)
+        return keras.saving.load_model(path, safe_mode=True)
+
+
+def load_predictor(path: str | os.PathLike[str]) -> SavedBam:
+    """Opens a saved BAM to answer with, without TensorFlow or Keras.
+
+    The result can do all that the model does, except train, save and export. A file that
+    keras_bam 0.1.0 saved is converted as it opens, which does need TensorFlow.
+
+    Raises:
+        FileNotFoundError: There is no such file.
+        ValueError: The file is damaged, is from a later release, or is not a BAM.
+    """
+    if predictor := open_saved_bam(path):
+        return predictor
+    with opening_model(Path(path)) as archive:
+        kind, _ = read_config(archive)
+    if kind != BAM_CLASS:
+        raise ValueError(f"{path} is a BDPT, which needs TensorFlow. Open it with keras_bam.load.")
+    return load(path).to_predictor()

@@ -1,0 +1,22 @@
+"""What one text adds to a BAM's word counts. It is worked out again when needed, never saved."""
+
+import numpy as np
+
+LENGTH_OFFSET = 5
+
+
+def length_weights(lengths: np.ndarray) -> np.ndarray:
+    """Returns each text's weight. A word says more about a short text's label than a long one's."""
+    return 1 / np.sqrt(lengths + LENGTH_OFFSET)
+
+
+def count_weights(targets: np.ndarray, weights: np.ndarray, scale: float | None) -> np.ndarray:
+    """Returns what each text adds to the count of each class.
+
+    Args:
+        targets: Each text's probability of each class.
+        weights: Each text's `length_weights`, times its sample weight.
+        scale: The weight that counts as one text. By default, the mean of `weights`.
+    """
+    scale = scale or float(weights.mean()) or 1
+    return (targets * (weights / scale)[:, np.newaxis]).astype(np.float32)

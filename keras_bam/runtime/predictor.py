@@ -1,0 +1,128 @@
+"""The methods that every trained model has, with or without TensorFlow."""
+
+import abc
+import dataclasses
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from keras_bam.core.evaluation import Evaluation
+from keras_bam.core.explanation import Explanations
+from keras_bam.core.results import Answers, Label, Prediction, Topic
+from keras_bam.core.seen import SeenExamples
+from keras_bam.core.task import Inputs, Task
+from keras_bam.data.classes import class_numbers
+from keras_bam.data.examples import as_examples
+from keras_bam.data.inputs import as_inputs
+
+if TYPE_CHECKING:
+    from keras_bam.report import Report
+
+
+class BasePredictor(abc.ABC):
+    """A `Predictor` over raw strings and the user's own labels.
+
+    Attributes:
+        held_out: How the last `fit` did on its held-out rows, if there were any.
+        seen: Which rows it has learnt from.
+        report_rows: How many texts it explains for the table of a report.
+    """
+
+    held_out: Evaluation | None
+    seen: SeenExamples
+    report_rows: int
+
+    @property
+    @abc.abstractmethod
+    def task(self) -> Task:
+        """What it reads and answers."""
+
+    @property
+    @abc.abstractmethod
+    def training_rows(self) -> dict[Label, int]:
+        """About how many distinct rows of each class it has learnt from."""
+
+    @abc.abstractmethod
+    def answer(self, texts: Any) -> Answers:
+        """Returns what `classify` does as arrays, which is faster for many texts."""
+
+    @abc.abstractmethod
+    def answer_unseen(self, inputs: Inputs, labels: Sequence[Label]) -> tuple[np.ndarray, Answers]:
+        """Returns the indices of the rows that it was not trained on, and its answers for them."""
+
+    @abc.abstractmethod
+    def explain(self, texts: Any) -> Explanations:
+        """Returns, for each text, its answer and what each of its words did for it."""
+
+    @abc.abstractmethod
+    def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
+        """Returns the topics, the largest first."""
+
+    @property
+    def classes(self) -> list[Label]:
+        """The labels, sorted: the columns of `predict`."""
+        return list(self.task.classes)
+
+    def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> np.ndarray:
+        """Returns probabilities of shape `(texts, classes)`.
+
+        A text that the model cannot read gets the class prior: each class's share in training.
+        `batch_size` and `verbose` are accepted, as in Keras, but not used.
+        """
+        return self.answer(x).probabilities
+
+    def classify(self, texts: Any) -> list[Prediction]:
+        """Returns the label, score and probabilities of each text."""
+        return self.answer(texts).each()
+
+    def evaluate(
+        self,
+        x: Any,
+        y: Any = None,
+        batch_size: Any = None,
+        verbose: Any = 0,
+        sample_weight: Any = None,
+        return_dict: bool = False,
+        skip_learnt: bool = False,
+    ) -> Any:
+        """Scores labelled texts, given as to `fit`.
+
+        With `skip_learnt`, the rows that the model was trained on are left out. Without it,
+        the result says how many there are.
+
+        Returns:
+            An `Evaluation`; or, with `return_dict`, its figures as a dict.
+        """
+        classes = self.task.classes
+        examples = as_examples(x, y, sample_weight, fields=self.task.fields, classes=classes)
+        truth = class_numbers(examples.labels, classes)
+        if skip_learnt:
+            rows, answers = self.answer_unseen(examples.inputs, examples.labels)
+            learnt = 0
+        else:
+            rows, answers = np.arange(len(examples)), self.answer(examples.inputs)
+            learnt = int(self.seen.has(self.seen.hash(examples.inputs)).sum())
+        if not examples.weights[rows].any():
+            raise ValueError(
+                f"The model was trained on all {len(examples):,} of these rows, so they cannot "
+                "test it. Use other rows, or score them all the same with `skip_learnt=False`."
+            )
+        evaluation = Evaluation.measure(answers, truth[rows], examples.weights[rows])
+        evaluation = dataclasses.replace(
+            evaluation, skipped=len(examples) - len(rows), learnt=learnt
+        )
+        return evaluation.as_dict() if return_dict else evaluation
+
+    def report(self, texts: Any, labels: Any = None, **options: Any) -> "Report":
+        """Returns a page about many reviews, to `save` or to show in a notebook.
+
+        Args:
+            texts: The reviews. A model of aspects finds them, unless they are given too.
+            labels: Their true labels, `None` where unknown, to check the model against.
+            **options: Any of `keras_bam.report.ReportOptions`.
+        """
+        from keras_bam.report import Report, ReportOptions
+
+        inputs = as_inputs(texts, None if self.task.finds_aspects else self.task.fields)
+        return Report(self, inputs, labels, ReportOptions(**options))

@@ -1,0 +1,58 @@
+"""What a saved model and its exports give away about a training text."""
+
+import io
+import json
+import random
+import zipfile
+
+import h5py
+import numpy as np
+import pytest
+
+import keras_bam
+from keras_bam.text.discovery import discover_vocabulary
+from tests.reviews import reviews
+
+TEXTS, LABELS = reviews(200)
+SECRET = "Zebedee Quixley, Zebedee again, has psoriasis. 欧阳翀昇患癫痫"
+
+
+def traces(tokens):
+    return [
+        t for t in tokens if (len(t) > 3 and t.strip("'") in SECRET.lower()) or t in [*"翀昇癫"]
+    ]
+
+
+def test_no_file_has_a_token_that_only_one_text_and_its_copies_have(tmp_path):
+    model = keras_bam.build_bam()
+    model.fit([*TEXTS, SECRET, SECRET.upper()], [*LABELS, *LABELS[:2]], None, 1, 0, None, 0)
+    assert traces(model.vocabulary.tokens) == []
+    tables = (model.export(tmp_path, "tflite") / "tokenizer.json").read_text("utf-8")
+    assert traces(json.loads(tables)["tokens"]) == []
+    assert "翀" not in tables
+
+
+def test_a_student_keeps_no_token_that_only_one_text_and_its_parts_have(model):
+    texts = [*TEXTS[:10], f"{TEXTS[0]}{TEXTS[-1]} {SECRET}"]
+    student = keras_bam.distil(model, texts, augment_to=400, epochs=1, verbose=0)
+    assert student.vocabulary.tokens != model.vocabulary.tokens
+    assert traces(student.vocabulary.tokens) == []
+
+
+def test_the_vocabulary_does_not_follow_the_order_of_texts_or_of_their_words():
+    texts = [text.replace("，", " ").split() for text in (*TEXTS, SECRET, f"{SECRET} too")]
+    rng = random.Random(0)
+    shuffled = [rng.sample(words, len(words)) for words in rng.sample(texts, len(texts))]
+    first, second = (discover_vocabulary(list(map(", ".join, t)), 500) for t in (texts, shuffled))
+    assert first.get_config() == second.get_config()
+
+
+@pytest.mark.parametrize("kind", ["model", "bdpt"])
+def test_the_file_has_only_sorted_hashes_for_the_texts(request, kind, tmp_path):
+    model = request.getfixturevalue(kind)
+    model.save(tmp_path / "m.keras")
+    with zipfile.ZipFile(tmp_path / "m.keras") as archive:
+        saved = h5py.File(io.BytesIO(archive.read("model.weights.h5")))["vars"]
+    assert set(saved) == {"hashes", "trained", "is_format_1"}
+    for hashes in (saved["hashes"][...], saved["trained"][...]):
+        np.testing.assert_array_equal(hashes, np.unique(hashes))
