@@ -1,0 +1,1 @@
+"""The training set and the vocabulary of the ready-made model, from a folder of corpora."""
