@@ -11,11 +11,11 @@ from keras_bam.bam.recipe.editing import plain_clauses
 from keras_bam.bam.recipe.grammar import grammar_of
 from keras_bam.text import chinese
 
-_TEXTS_READ = 80_000
+_TEXTS_READ = 120_000
 _MIN_WORDS = 4
-_MIN_COUNT = 3
-_MAX_LOG_RATIO = 0.6
-_SMOOTHING = 8
+_MIN_COUNT = 10
+_MAX_LOG_RATIO = 0.7
+_SMOOTHING = 1
 _DEGREE = re.compile(
     r"(?i)\b(?:very|so|too|really|quite|more|most|less|only|should|wish)\b"
     "|[很太挺真好更最啊]|非常|特别|比较|有点"
