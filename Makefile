@@ -29,7 +29,7 @@ benchmarks: .venv/has-benchmarks .venv/parsers
 	$(BIN)/python -m benchmarks
 
 speed: .venv/has-benchmarks .venv/parsers
-	$(BIN)/python -m benchmarks speed serving files bdpt.speed
+	$(BIN)/python -m benchmarks speed costs serving files bdpt.speed
 
 clean:
 	rm -rf .venv build *.egg-info

@@ -6,7 +6,7 @@ python -m benchmarks [PART ...]
 import importlib
 import sys
 
-SPEED = ("speed", "serving", "files", "bdpt.speed")
+SPEED = ("speed", "costs", "serving", "files", "bdpt.speed")
 TRAINING = ("bdpt.accuracy", "few_labels", "interfaces", "papers.reproduce")
 PARTS = ("accuracy", "topics", "coherence", "faithfulness", *SPEED, *TRAINING)
 

@@ -48,6 +48,12 @@ def run_process(*command: object) -> Cost:
     return Cost(*map(float, subprocess.check_output(words).split()))
 
 
+def median_processes(*commands: Sequence[object], repeats: int) -> list[Cost]:
+    """Returns the cost of each command's median run. The commands take turns."""
+    rounds = [[run_process(*command) for command in commands] for _ in range(repeats)]
+    return [sorted(own, key=lambda c: c.wall)[repeats // 2] for own in zip(*rounds, strict=True)]
+
+
 def markdown_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Returns a table to paste into the docs."""
     lines = ["| " + " | ".join(map(str, row)) + " |" for row in [header, *rows]]

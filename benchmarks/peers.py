@@ -18,9 +18,9 @@ Metric = Callable[[list[str], list[str]], float]
 Segmenter = Callable[[str], Iterable[str]]
 
 
-def spaced(text: str, segment: Segmenter = rjieba.cut) -> str:
-    """Returns `text` with spaces between its words, as fastText wants it."""
-    return " ".join(segment(text))
+def spaced(text: str, segment: Segmenter | None = rjieba.cut) -> str:
+    """Returns `text` with spaces between its words, as fastText wants it; or as it is."""
+    return " ".join(segment(text)) if segment else text
 
 
 def words(text: str) -> list[str]:
@@ -56,7 +56,7 @@ def tuned_fasttext(texts: list[str], labels: list[str], metric: Metric) -> Class
 
 
 def train_fasttext(
-    texts: list[str], labels: list[str], segment: Segmenter, **settings: Any
+    texts: list[str], labels: list[str], segment: Segmenter | None, **settings: Any
 ) -> Classifier:
     """Trains fastText on raw texts, and returns its classifier of raw texts."""
     lines = [f"__label__{y} {spaced(x, segment)}\n" for x, y in zip(texts, labels, strict=True)]
@@ -67,7 +67,7 @@ def train_fasttext(
         model = fasttext.train_supervised(file.name, thread=2, verbose=0, **settings)
 
     def classify(texts: list[str]) -> list[str]:
-        answers, _ = model.predict([spaced(text, segment) for text in texts])
+        answers, _ = model.predict([spaced(text, segment) for text in texts] if segment else texts)
         return [answer[0].removeprefix("__label__") for answer in answers]
 
     return classify

@@ -1,171 +1,130 @@
-"""BAM through Python, its exports and the command line, beside its peers in the same run."""
+"""A saved BAM beside its peers in the same run: a whole command, one text, a hundred, and bulk.
 
-import csv
+A ratio is BAM's speed over its peer's, unless its heading says "time". The slower
+measurements are in `costs`.
+"""
+
 import functools
-import runpy
 import sys
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
+from typing import Any
 
-import numpy as np
 import rjieba
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from benchmarks import corpora, peers
-from benchmarks.measuring import markdown_table, run_process, take_turns
-from benchmarks.models import trained
+from benchmarks.measuring import Cost, markdown_table, median_processes, take_turns
+from benchmarks.models import Trained, trained
 
-NAMES = ("hotel", "waimai", "sst2", "uci-sentences")
-BULK = 100_000
-ONE_AT_A_TIME = 200
+VARIANTS: dict[str, dict[str, Any]] = {"default": {}}
+"""The options of `build_bam` for each model that is timed."""
+
+NAMES = ("shopping", "waimai", "sst2", "uci-sentences")
+CHINESE = ("shopping", "waimai")
+TRAINING_ROWS = 10_000
+BULK, FEW, ONE_AT_A_TIME = 100_000, 100, 200
 FASTTEXT = {"epoch": 25, "lr": 0.5, "wordNgrams": 2}
 
-
-def bulk(name: str) -> list[str]:
-    """Returns `predict` beside fastText, the SavedModel and `explain`, on many texts."""
-    import tensorflow as tf
-
-    own = trained(name)
-    fasttext = peers.train_fasttext(*corpora.columns(own.train), rjieba.cut, **FASTTEXT)
-    signature = tf.saved_model.load(own.export).signatures["serving_default"]
-    works = (
-        own.model.predict,
-        fasttext,
-        lambda t: signature(text=tf.constant(t)),
-        own.model.explain,
-    )
-    ours, theirs, saved, explain = take_turns(*on(own.texts(BULK), *works), repeats=3)
-    few = take_turns(*on(own.texts(100), *works[:2]), repeats=50)
-    return [
-        f"{BULK / ours.wall:,.0f} / {BULK / theirs.wall:,.0f}",
-        f"**{theirs.wall / ours.wall:.2f}**",
-        f"{ours.cpu:.1f} / {theirs.cpu:.1f}",
-        " / ".join(f"{1000 * cost.wall:.1f}" for cost in few),
-        f"{ours.wall / saved.wall:.2f}",
-        f"{explain.wall / ours.wall:.1f}",
-    ]
+Work = Callable[[list[str]], object]
+Row = dict[str, str]
 
 
-def one_text(name: str) -> list[str]:
-    """Returns the mean latency of Python, TFLite and an SVM; then the sizes and accuracies."""
-    own = trained(name)
-    vectorizer = TfidfVectorizer(tokenizer=peers.words, token_pattern=None, ngram_range=(1, 2))
-    svm = make_pipeline(vectorizer, LinearSVC()).fit(*corpora.columns(own.train))
-    folder = own.model.export(own.path.with_suffix(".lite"), "tflite")
-    lite = runpy.run_path(str(folder / "predict.py"))["Classifier"](folder)
-    works = (own.model.predict, lambda texts: lite.classify(*texts), svm.predict)
-    texts = own.texts(ONE_AT_A_TIME)
-    costs = take_turns(*(lambda work=work: [work([text]) for text in texts] for work in works))
-    accuracy = own.model.evaluate(*corpora.columns(own.test)).accuracy
-    on_device = np.mean([lite.classify(text)["label"] == label for text, label in own.test])
-    sizes = own.path.stat().st_size, sum(path.stat().st_size for path in folder.iterdir())
-    return [
-        *(f"{1000 * cost.wall / len(texts):.2f}" for cost in costs),
-        " / ".join(f"{size / 1e6:.1f}" for size in sizes),
-        f"{accuracy:.1%} / {on_device:.1%}",
-    ]
+def variants(name: str) -> dict[str, Trained]:
+    """Returns the corpus's model of each variant. All have the same rows."""
+    return {title: trained(name, TRAINING_ROWS, **options) for title, options in VARIANTS.items()}
 
 
-def growth() -> list[list[str]]:
-    """Returns the times for ten times the texts, for one very long text, and for a report."""
-    hotel, shopping = trained("hotel"), trained("shopping")
-    usual, longest = hotel.texts(10_000), "".join(hotel.texts(2_000))[:100_000]
-    sizes = {
-        "10,000 hotel reviews": usual,
-        "100,000": usual * 10,
-        "10,000, and one of 100,000 characters": [*usual, longest],
-    }
-    costs = take_turns(
-        *(functools.partial(hotel.model.predict, t) for t in sizes.values()), repeats=3
-    )
-    rows = [[name, f"{cost.wall:.2f} s"] for name, cost in zip(sizes, costs, strict=True)]
+def take_turns_on(calls: list[list[str]], *works: Work, repeats: int) -> list[Cost]:
+    """Returns what each work costs for one of `calls`, on average, once it has warmed up."""
 
-    # Shopping has 62,000 reviews. The rest are those with their halves swapped.
-    texts = [text for text, _ in shopping.train + shopping.test]
-    texts = (texts + [text[len(text) // 2 :] + text[: len(text) // 2] for text in texts])[:BULK]
-    pages = []
-    predict, report = take_turns(
-        *on(texts, shopping.model.predict, lambda t: pages.append(shopping.model.report(t))),
-        repeats=1,
-    )
-    size = len(pages[-1].html.encode()) / 1e6
-    figures = (
-        f"{report.wall:.1f} s, {report.wall / predict.wall:.1f} times `predict`, {size:.1f} MB"
-    )
-    return [*rows, ["A report on 100,000 shopping reviews", figures]]
+    def run(work: Work, calls: list[list[str]]) -> None:
+        for texts in calls:
+            work(texts)
 
-
-def processes() -> list[list[object]]:
-    """Returns the cost of whole commands, and of what they are compared with."""
-    command, own = (sys.executable, "-m", "keras_bam"), trained("hotel")
-    with tempfile.TemporaryDirectory() as folder:
-        ten, data = Path(folder, "ten.txt"), Path(folder, "hotel.csv")
-        ten.write_text("\n".join(own.texts(10)), "utf-8")
-        with data.open("w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([("text", "label"), *own.train, *own.test])
-        fasttext = f"from benchmarks import speed; speed.train_fasttext({str(data)!r})"
-        commands = {
-            "`keras-bam --help`": (3, *command, "--help"),
-            "`keras-bam predict`, ten texts": (5, *command, "predict", own.path, ten),
-            "`import tensorflow`": (5, sys.executable, "-c", "import tensorflow"),
-            "`keras-bam train`, hotel": (
-                1,
-                *command,
-                "train",
-                data,
-                "-o",
-                data.with_suffix(".keras"),
-            ),
-            "fastText with jieba, hotel": (1, sys.executable, "-c", fasttext),
-        }
-        return [
-            [
-                name,
-                sorted((run_process(*words) for _ in range(runs)), key=lambda c: c.wall)[runs // 2],
-            ]
-            for name, (runs, *words) in commands.items()
-        ]
-
-
-def train_fasttext(path: str) -> None:
-    """Trains the peer as its users do."""
-    import jieba
-
-    with open(path, encoding="utf-8", newline="") as file:
-        peers.train_fasttext(*corpora.columns(list(csv.reader(file))[1:]), jieba.cut, **FASTTEXT)
-
-
-def on(texts: list[str], *works: Callable[[list[str]], object]) -> list[Callable[[], object]]:
-    """Binds each work to `texts`, once it has had a first call to build its graph."""
     for work in works:
-        work(texts[:1_000])
-    return [functools.partial(work, texts) for work in works]
+        run(work, [texts[:2_000] for texts in calls])
+    costs = take_turns(*(functools.partial(run, work, calls) for work in works), repeats=repeats)
+    return [Cost(cost.wall / len(calls), cost.cpu / len(calls)) for cost in costs]
+
+
+def command(name: str, models: dict[str, Trained]) -> list[Row]:
+    """Times the whole `keras-bam predict` process on ten texts, beside `import tensorflow`."""
+    first = next(iter(models.values()))
+    ten = first.path.with_suffix(".txt")
+    ten.write_text("\n".join(first.texts(10)), "utf-8")
+    theirs, *costs = median_processes(
+        (sys.executable, "-c", "import tensorflow"),
+        *((sys.executable, "-m", "keras_bam", "predict", own.path, ten) for own in models.values()),
+        repeats=3,
+    )
+    return [
+        {
+            "`predict` / `import tensorflow`, s": f"{ours.wall:.2f} / {theirs.wall:.2f}",
+            "ratio of times": f"**{ours.wall / theirs.wall:.2f}**",
+            "peak memory, MB": f"{1024 * ours.memory:,.0f} / {1024 * theirs.memory:,.0f}",
+        }
+        for ours in costs
+    ]
+
+
+def one_text(name: str, models: dict[str, Trained]) -> list[Row]:
+    """Times calls of one text, beside TF-IDF and an SVM in scikit-learn."""
+    first = next(iter(models.values()))
+    words = {"tokenizer": peers.words, "token_pattern": None} if name in CHINESE else {}
+    svm = make_pipeline(TfidfVectorizer(ngram_range=(1, 2), **words), LinearSVC())
+    svm.fit(*corpora.columns(first.train))
+    calls, rows = [[text] for text in first.texts(ONE_AT_A_TIME)], []
+    for own in models.values():
+        own.predictor.predict(own.texts(2_000))  # As in a server, the tokenizer is compiled.
+        works = own.predictor.predict, svm.predict, own.model.predict
+        ours, theirs, keras = take_turns_on(calls, *works, repeats=5)
+        rows.append(
+            {
+                "BAM / scikit-learn, ms": f"{1000 * ours.wall:.3f} / {1000 * theirs.wall:.3f}",
+                "ratio": f"**{theirs.wall / ours.wall:.1f}**",
+                "Keras model, ms": f"{1000 * keras.wall:.2f}",
+            }
+        )
+    return rows
+
+
+def many_texts(name: str, models: dict[str, Trained]) -> list[Row]:
+    """Times a hundred texts and bulk, beside fastText: behind rjieba, or for English alone."""
+    first, segment = next(iter(models.values())), rjieba.cut if name in CHINESE else None
+    fasttext = peers.train_fasttext(*corpora.columns(first.train), segment, **FASTTEXT)
+    works = fasttext, *(own.predictor.predict for own in models.values())
+    theirs, *in_bulk = take_turns_on([first.texts(BULK)], *works, repeats=3)
+    texts = first.texts(10 * FEW)
+    calls = [texts[start : start + FEW] for start in range(0, len(texts), FEW)]
+    their_few, *in_few = take_turns_on(calls, *works, repeats=9)
+    return [
+        {
+            "characters": f"{sum(map(len, texts)) / len(texts):.0f}",
+            f"{FEW}: BAM / fastText, ms": f"{1e3 * few.wall:.2f} / {1e3 * their_few.wall:.2f}",
+            f"ratio, {FEW}": f"**{their_few.wall / few.wall:.2f}**",
+            f"for each core, {FEW}": f"{their_few.cpu / few.cpu:.2f}",
+            f"{BULK:,}: texts/s": f"{BULK / ours.wall:,.0f} / {BULK / theirs.wall:,.0f}",
+            "ratio": f"**{theirs.wall / ours.wall:.2f}**",
+            "for each core": f"{theirs.cpu / ours.cpu:.2f}",
+        }
+        for few, ours in zip(in_few, in_bulk, strict=True)
+    ]
+
+
+def print_tables(*measures: Callable[[str, dict[str, Trained]], list[Row]]) -> None:
+    """Prints a table for each measure, with a row for each corpus and variant."""
+    for measure in measures:
+        rows = [
+            {"corpus": name, "model": title} | row
+            for name in NAMES
+            for title, row in zip(VARIANTS, measure(name, variants(name)), strict=True)
+        ]
+        table = markdown_table(list(rows[0]), (list(row.values()) for row in rows))
+        print(table, end="\n\n", flush=True)
 
 
 def main() -> None:
     """Prints the tables."""
-    header = [
-        "",
-        "texts/s",
-        "ratio",
-        "CPU s",
-        "100 texts, ms",
-        "SavedModel ÷ `predict`",
-        "`explain`'s time ÷",
-    ]
-    print(markdown_table(header, ([name, *bulk(name)] for name in NAMES)), end="\n\n", flush=True)
-    header = [
-        "",
-        "Python, ms",
-        "TFLite, ms",
-        "SVM, ms",
-        "MB: `.keras` / TFLite",
-        "accuracy: Keras / TFLite",
-    ]
-    print(
-        markdown_table(header, ([name, *one_text(name)] for name in NAMES)), end="\n\n", flush=True
-    )
-    print(markdown_table(["", ""], growth() + processes()))
+    print_tables(command, one_text, many_texts)
