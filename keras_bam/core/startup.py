@@ -5,13 +5,39 @@ import gc
 import importlib
 import os
 import sys
-from collections.abc import Iterator
+import threading
 from types import ModuleType
 from typing import Any
 
 import wrapt
 
 from keras_bam.core.extras import require_tensorflow
+
+
+class _Silence:
+    """Counts the threads that have shut standard error, so that the last one opens it again."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._blocks = 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._blocks:
+                self._standard_error = os.dup(2)
+                with open(os.devnull, "wb") as nowhere:
+                    os.dup2(nowhere.fileno(), 2)
+            self._blocks += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._blocks -= 1
+            if not self._blocks:
+                os.dup2(self._standard_error, 2)
+                os.close(self._standard_error)
+
+
+_SILENCE = _Silence()
 
 
 def import_quietly(module: str) -> None:
@@ -34,22 +60,13 @@ def import_quietly(module: str) -> None:
                 gc.enable()
 
 
-@contextlib.contextmanager
-def silence() -> Iterator[None]:
+def silence() -> contextlib.AbstractContextManager[None]:
     """Shuts standard error, unless TensorFlow's messages have been asked for.
 
     TensorFlow's port.cc, its converter and LiteRT all write straight to the file
     descriptor, whatever the log level.
     """
-    standard_error = os.dup(2)
-    try:
-        if os.environ.get("TF_CPP_MIN_LOG_LEVEL") != "0":
-            with open(os.devnull, "wb") as nowhere:
-                os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(standard_error, 2)
-        os.close(standard_error)
+    return contextlib.nullcontext() if os.environ.get("TF_CPP_MIN_LOG_LEVEL") == "0" else _SILENCE
 
 
 def register_with_keras(name: str) -> None:
