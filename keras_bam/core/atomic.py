@@ -18,7 +18,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         # A private file stays private; a new one gets the usual permissions.
         draft.touch(path.stat().st_mode if path.exists() else 0o666, exist_ok=False)
         yield draft
-        with draft.open("rb") as file:
+        with draft.open("r+b") as file:  # Windows syncs only a file that is open for writing.
             os.fsync(file.fileno())
         draft.replace(path)
     finally:
