@@ -8,7 +8,8 @@ import sys
 
 SPEED = ("speed", "costs", "serving", "files", "bdpt.speed")
 TRAINING = ("bdpt.accuracy", "few_labels", "interfaces", "papers.reproduce")
-PARTS = ("accuracy", "topics", "coherence", "faithfulness", *SPEED, *TRAINING)
+QUALITY = ("ready_made", "transfer", "accuracy", "topics", "coherence", "faithfulness")
+PARTS = (*QUALITY, *SPEED, *TRAINING)
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -1,4 +1,4 @@
-"""What unlabelled texts, a BERT's vectors and a teacher each add to a BAM."""
+"""What unlabelled texts, a BERT's vectors and a teacher each add to a BAM that starts empty."""
 
 import functools
 import random
@@ -65,7 +65,7 @@ def bam(corpus: str, labels: int | str, seed: int, variant: str) -> dict[str, fl
     options: dict[str, Any] = {"topics": 0} if "no topics" in variant else {}
     if "BERT" in variant:
         options["vectors"] = DEFAULT_BACKBONES["en" if corpus == "sst2" else "zh"]
-    model = keras_bam.build_bam(seed=seed, **options)
+    model = keras_bam.build_bam(seed=seed, pretrained=False, **options)
     more = unlabelled if "unlabelled" in variant else None
     model.fit(*corpora.columns(fold.train), unlabelled=more, verbose=0)
     return _score(model, fold)
@@ -82,10 +82,11 @@ def teacher(corpus: str, labels: int | str) -> dict[str, float]:
 
 
 def student(corpus: str, labels: int | str) -> dict[str, float]:
-    """A default BAM, distilled from that teacher over all training texts."""
+    """A BAM, distilled from that teacher over all training texts."""
     (fold, unlabelled), path = split(corpus, labels, 0), model_path("teacher", corpus, labels)
     texts = corpora.columns(fold.train)[0] + unlabelled
-    model = keras_bam.distil(path, texts, answers=path.with_suffix(".answers"), verbose=2)
+    empty, answers = keras_bam.build_bam(pretrained=False), path.with_suffix(".answers")
+    model = keras_bam.distil(path, texts, student=empty, answers=answers, verbose=2)
     model.save(model_path("student", corpus, labels))
     return _score(model, fold)
 

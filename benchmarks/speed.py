@@ -18,7 +18,7 @@ from benchmarks import corpora, peers
 from benchmarks.measuring import Cost, markdown_table, median_processes, take_turns
 from benchmarks.models import Trained, trained
 
-VARIANTS: dict[str, dict[str, Any]] = {"default": {}}
+VARIANTS: dict[str, dict[str, Any]] = {"default": {}, "`pretrained=False`": {"pretrained": False}}
 """The options of `build_bam` for each model that is timed."""
 
 NAMES = ("shopping", "waimai", "sst2", "uci-sentences")

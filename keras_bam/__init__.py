@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from keras_bam.data.reading import read
     from keras_bam.deploy.client import Client
     from keras_bam.distillation.student import distil
-    from keras_bam.loading import load, load_predictor
+    from keras_bam.loading import load, load_predictor, pretrained
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "distil",
     "load",
     "load_predictor",
+    "pretrained",
     "read",
 ]
 
@@ -38,6 +39,7 @@ _HOMES = {
     "distil": "distillation.student",
     "load": "loading",
     "load_predictor": "loading",
+    "pretrained": "loading",
     "read": "data.reading",
 }
 _PACKAGES = ("datasets", "layers")

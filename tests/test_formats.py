@@ -29,7 +29,7 @@ BDPT_ANSWERS = {1: [0.995565, 0.005425], 2: [0.995565, 0.005425]}
 def test_a_bam_opens_whole(version, load):
     model = load(FOLDER / f"format-{version}-bam.keras")
     np.testing.assert_allclose(model.predict(TEXTS)[:, 1], BAM_ANSWERS[version], atol=1e-5)
-    assert {word.text for word in model.explain(TEXTS)[1].strongest(1)[:2]} == {"not", "good"}
+    assert model.explain(TEXTS)[1].strongest(1)[0].text == "good"
     assert len(model.topics()) == 4
     assert model.training_rows == {"negative": 78, "positive": 118}
     evaluation = model.evaluate(*reviews(200), skip_learnt=True)

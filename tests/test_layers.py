@@ -6,6 +6,7 @@ import pytest
 import tensorflow as tf
 from scipy.special import expit, softmax
 
+from keras_bam.bam.context import GatedContext
 from keras_bam.layers import (
     NTMEncoder,
     SentimentPriorAttention,
@@ -236,3 +237,18 @@ def test_the_loss_is_the_sum_of_equation_12():
     (topic_loss,) = model.losses
     cross_entropy = -np.log(np.array(probabilities)[np.arange(3), labels]).mean()  # Equation 14.
     close(model.compute_loss(IDS, labels, probabilities), np.array(topic_loss) + cross_entropy)
+
+
+def test_gated_context_follows_its_equation_and_ignores_padding():
+    rng, layer = np.random.default_rng(0), GatedContext(width=4, blocks=2)
+    words = rng.normal(size=(5, 3)).astype(np.float32)
+    padded = np.vstack([words, rng.normal(size=(2, 3))]).astype(np.float32)[np.newaxis]
+
+    found = np.array(layer(padded, np.float32([[[1]] * 5 + [[0]] * 2])))[0]
+
+    x = np.array(layer.projection(words))
+    for dilation, value, gate in zip((1, 2), layer.values, layer.gates, strict=True):
+        wide = np.pad(x, [(dilation, dilation), (0, 0)])
+        window = np.hstack([wide[:5], x, wide[-5:]])
+        x = x + np.array(value(window)) * np.tanh(gate(window))
+    np.testing.assert_allclose(found, np.vstack([x, np.zeros((2, 4))]), atol=1e-5)

@@ -20,7 +20,6 @@ TEXTS, LABELS = reviews(101)
 ON_TWO_DEVICES = """
 import json, sys
 import keras_bam.layers, keras, numpy as np, tensorflow as tf
-from keras_bam.bam import network as bam
 from tests.reviews import reviews
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
@@ -37,10 +36,9 @@ def twice(training):
 noisy.save(sys.argv[1] + "/m.keras")
 served = tf.saved_model.load(noisy.export(sys.argv[1])).signatures["serving_default"]
 
-bam._DROPOUT = 0
 def weights(strategy):
     with strategy.scope():
-        model = keras_bam.build_bam(topics=0)
+        model = keras_bam.build_bam(topics=0, dropout=0)
         model.compile(keras.optimizers.SGD(0.1))
     model.fit(texts, labels, batch_size=5, epochs=1, validation_split=0, verbose=0)
     return np.concatenate([np.ravel(weight) for weight in model.trainable_weights])
@@ -166,7 +164,7 @@ def test_a_killed_run_goes_on_from_its_last_epoch(tmp_path):
             if starts[-1][0] == kill_at:
                 raise Killed
 
-        model = keras_bam.build_bam(topics=0)
+        model = keras_bam.build_bam(topics=0, dropout=0)
         spy = keras.callbacks.LambdaCallback(on_epoch_begin=note, on_train_batch_end=kill)
         return model.fit(TEXTS, labels, callbacks=[spy], backup=tmp_path / "backup", verbose=0)
 

@@ -72,7 +72,10 @@ def network(corpus: str, seed: int, design: Design) -> dict[str, float]:
 
 def ours(corpus: str, seed: int, departure: str) -> dict[str, float]:
     """The package's BAM, with one of its departures from the paper undone."""
-    return _fit(keras_bam.build_bam(seed=seed, **DEPARTURES[departure]), split(corpus, seed))
+    return _fit(
+        keras_bam.build_bam(seed=seed, pretrained=False, **DEPARTURES[departure]),
+        split(corpus, seed),
+    )
 
 
 def bert(corpus: str, seed: int) -> dict[str, float]:

@@ -12,6 +12,7 @@ from keras_bam.text.vocabulary import MAX_PARTS, Vocabulary
 _TEXTS_AT_ONCE = 20_000
 # With this many buckets for each pair, four in five unseen pairs find theirs empty.
 _BUCKETS_PER_PAIR = 4
+_LEAST_BUCKETS = 2**16
 _MAX_PAIR_COUNTS = 2**24
 
 
@@ -45,11 +46,23 @@ def choose_pair_buckets(texts: Sequence[np.ndarray], classes: int) -> int:
     """Returns a size for the table of word pairs, which grows with the texts up to a cap."""
     ids = np.concatenate(texts).astype(np.int64)
     pairs = len(np.unique((ids[:-1] << 32) + ids[1:]))
-    return min(max(_BUCKETS_PER_PAIR * pairs, 2**14), _MAX_PAIR_COUNTS // classes)
+    return min(max(_BUCKETS_PER_PAIR * pairs, _LEAST_BUCKETS), _MAX_PAIR_COUNTS // classes)
 
 
-def count(layer: NgramEvidence | None, texts: Sequence[np.ndarray], weights: np.ndarray) -> None:
-    """Adds each text's count weights, of shape `(classes,)`, to every feature that it has."""
+def count(
+    layer: NgramEvidence | None,
+    texts: Sequence[np.ndarray],
+    weights: np.ndarray,
+    factors: Sequence[np.ndarray] = (),
+) -> None:
+    """Adds each text's count weights to every feature that it has.
+
+    Args:
+        layer: The evidence, if the network has any.
+        texts: Each text's ids.
+        weights: Of shape `(texts, classes)`.
+        factors: For each table of counts, a factor on what each of its features gets.
+    """
     if layer is None:
         return
     totals = [np.zeros(counts.shape, np.float32) for counts in layer.counts]
@@ -63,6 +76,8 @@ def count(layer: NgramEvidence | None, texts: Sequence[np.ndarray], weights: np.
             features = ops.convert_to_numpy(features)[0, ids > 0]
             found = presence(features.ravel(), lengths * features.shape[1], len(total))
             total += found.T @ weights[chunk]
+    for total, factor in zip(totals, factors, strict=False):
+        total *= factor[:, np.newaxis]
     layer.add_counts(totals)
 
 

@@ -18,8 +18,8 @@ from keras_bam.runtime.batches import BATCH_TOKENS
 class KerasEngine:
     """An `Engine` that reads the network's weights as they are at each call.
 
-    Its signatures are `predict` and `explain`; `topics`, with a topic model; and
-    `leave_one_out`, with evidence.
+    Its signatures are `predict` and `explain`; `topics`, with a topic model; `leave_one_out`, with
+    evidence; and, for training alone, `pretrained`.
     """
 
     call_tokens = BATCH_TOKENS
@@ -35,8 +35,9 @@ class KerasEngine:
         return {name: output.numpy() for name, output in self._trace(signature)(**tensors).items()}
 
     def to_tflite(self) -> bytes:
-        """Returns all signatures as one TFLite model, with the present weights."""
-        return to_tflite({name: lower(self._trace(name)) for name in self._makers()})
+        """Returns the signatures that answer as one TFLite model, with the present weights."""
+        names = [name for name in self._makers() if name != "pretrained"]
+        return to_tflite({name: lower(self._trace(name)) for name in names})
 
     def _trace(self, signature: str) -> Any:
         with self._lock:
@@ -59,6 +60,8 @@ class KerasEngine:
             makers["topics"] = lambda: _named("topics", network.topic_reader())
         if network.evidence:
             makers["leave_one_out"] = makers["predict"]
+        if network.pretrained:
+            makers["pretrained"] = lambda: _named("features", network.pretrained_reader())
         return makers
 
 

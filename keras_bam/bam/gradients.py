@@ -5,7 +5,8 @@ evidence, the pairs that it is in, and its count in the bag of words. A token's 
 the gradient of the predicted class's log-odds at its gate.
 
 Attention lets the strongest words hide the others. So those keep their own gradients, and the
-others get theirs from a second pass, on the text without them.
+others get theirs from a second pass, on the text without them. A network that reads negation has
+no second pass: without "never", the "rude" of "never rude" would turn into a complaint.
 """
 
 import tensorflow as tf
@@ -22,13 +23,26 @@ class GradientExplainer:
     def __init__(self, network: BamNetwork) -> None:
         self._softmax = network.softmax
         self._probe = network.probe()
+        self._reads_negation = bool(network.pretrained or network.options.gated_blocks)
 
     def __call__(self, ids: tf.Tensor) -> dict[str, tf.Tensor]:
         """Returns each text's `probabilities`, and each token's `contribution` and `attention`.
 
         With a topic model, also each text's `topics`, and each token's `topic` and `topic_weight`.
         """
-        inner, first = self._gradients(ids)
+        inner, gradients = self._gradients(ids)
+        if not self._reads_negation:
+            gradients = self._uncover(ids, gradients, inner["logits"])
+        outputs = {name: inner[name] for name in ("probabilities", "attention")}
+        outputs["contribution"] = gradients
+        if "topics" in inner:
+            outputs["topics"] = inner["topics"]
+            outputs["topic"] = tf.argmax(inner["word_topics"], -1, tf.int32)
+            outputs["topic_weight"] = tf.reduce_max(inner["word_topics"], -1)
+        return outputs
+
+    def _uncover(self, ids: tf.Tensor, first: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+        """Returns the `first` gradients of the strongest words, and the second pass's of others."""
         is_token = ids > 0
         counts = tf.reduce_sum(tf.cast(is_token, tf.float32), axis=1)
         last = tf.cast(tf.math.ceil(tf.maximum(counts, 1) * _STRONGEST_SHARE), tf.int32) - 1
@@ -38,16 +52,8 @@ class GradientExplainer:
         starts = tf.expand_dims(tf.range(tf.shape(ids)[0]) * tf.shape(ids)[1], 1)
         moved_to = starts + tf.cumsum(tf.cast(stays, tf.int32), axis=1, exclusive=True)
         rest = tf.math.unsorted_segment_sum(tf.where(stays, ids, 0), moved_to, tf.size(ids))
-        _, second = self._gradients(tf.reshape(rest, tf.shape(ids)), inner["logits"])
-
-        outputs = {name: inner[name] for name in ("probabilities", "attention")}
-        second = tf.gather(tf.reshape(second, [-1]), moved_to)
-        outputs["contribution"] = tf.where(stays, second, first)
-        if "topics" in inner:
-            outputs["topics"] = inner["topics"]
-            outputs["topic"] = tf.argmax(inner["word_topics"], -1, tf.int32)
-            outputs["topic_weight"] = tf.reduce_max(inner["word_topics"], -1)
-        return outputs
+        _, second = self._gradients(tf.reshape(rest, tf.shape(ids)), logits)
+        return tf.where(stays, tf.gather(tf.reshape(second, [-1]), moved_to), first)
 
     def _gradients(
         self, ids: tf.Tensor, whole_logits: tf.Tensor | None = None

@@ -42,29 +42,36 @@ class InitialWeights:
 
     @classmethod
     def learn(
-        cls, ids: list[np.ndarray], vocabulary: Vocabulary, classes: int, options: BamOptions
+        cls,
+        ids: list[np.ndarray],
+        vocabulary: Vocabulary,
+        classes: int,
+        options: BamOptions,
+        vectors: np.ndarray | None = None,
     ) -> Self:
-        """Finds the word vectors and the first topics of the texts that have these ids."""
+        """Finds the first topics of the texts with these ids; and `vectors`, unless given."""
         with ThreadPoolExecutor(1) as beside:  # gensim takes one core, and releases Python's lock.
-            finding_vectors = beside.submit(_vectors, ids, vocabulary, options)
+            finding_vectors = beside.submit(
+                lambda: _vectors(ids, vocabulary, options) if vectors is None else vectors
+            )
             if options.topics and options.topic_model == "nmf":
                 topic_words, topics = find_topics(ids, vocabulary, options.topics, options.seed)
             else:
                 topic_words, topics = np.arange(1, len(vocabulary)), None
             word_parts = counting.number_parts(vocabulary)
-            vectors = finding_vectors.result()
+            table = finding_vectors.result()
 
         sizes = BamSizes(
             classes=classes,
             tokens=len(vocabulary),
-            embedding_size=vectors.shape[1],
+            embedding_size=table.shape[1],
             topic_words=len(topic_words) + 1,
             parts=int(word_parts.max()) + 1,
             pair_buckets=counting.choose_pair_buckets(ids, classes),
         )
         rng = np.random.default_rng(options.seed)
         pair_offsets = rng.integers(sizes.pair_buckets, size=sizes.tokens)
-        return cls(sizes, vectors, topic_words, topics, word_parts, pair_offsets)
+        return cls(sizes, table, topic_words, topics, word_parts, pair_offsets)
 
     def assign_to(self, network: BamNetwork) -> None:
         """Sets the weights of a new network of these sizes."""

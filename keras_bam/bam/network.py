@@ -6,6 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from keras_bam.bam.context import GatedContext
 from keras_bam.bam.evidence import NgramEvidence
 from keras_bam.bam.lookup import Lookup
 from keras_bam.core.options import BamOptions
@@ -16,10 +17,11 @@ from keras_bam.text.vocabulary import MAX_PARTS
 from keras_bam.training.softmax import CalibratedSoftmax
 
 _MOST_TOKENS, _MOST_TOKENS_BY_CLASSES = 2**17, 2**20
-_DROPOUT = 0.4
 # Adam moves every weight by about the same step, so a weight's scale sets how fast it
 # learns: word vectors slowly, as they overfit first, and the evidence's sum quickly.
 _VECTOR_SCALE, _EVIDENCE_SCALE = 0.2, 3.0
+# The pretrained head can lean freely on the logits, and less on what would overfit a few rows.
+_HIDDEN_SCALE, _SUBJECT_SCALE = 0.2, 0.5
 _VECTOR_SPREAD = 0.4
 _NAIVE_BAYES_START = 0.1
 
@@ -36,87 +38,73 @@ class BamSizes:
     pair_buckets: int
 
 
-class BamNetwork:
-    """BAM's layers, connected as two functional models that share every weight.
+class BamLayers:
+    """BAM's layers, from ids to logits.
 
-    Attributes:
-        predictor: Maps ids of shape `(batch, length)`, padded at the end with zeros, to
-            calibrated probabilities.
-        leave_one_out: Does the same for `[ids, own_counts]`, with each text's own counts left
-            out of its evidence.
+    Args:
+        options: Which layers there are, and their widths.
+        sizes: The other sizes.
+        pretrained: The layers of another BAM over the same ids, which are frozen. A linear head
+            on its logits, its hidden layer and its word vectors is added to the logits.
+        prefix: What the layers' names start with.
     """
 
-    def __init__(self, options: BamOptions, sizes: BamSizes) -> None:
-        # Each token of a batch holds a count for each of its parts in each class.
-        self.training_tokens = min(_MOST_TOKENS, _MOST_TOKENS_BY_CLASSES // sizes.classes)
+    def __init__(
+        self,
+        options: BamOptions,
+        sizes: BamSizes,
+        pretrained: "BamLayers | None" = None,
+        prefix: str = "",
+    ) -> None:
+        self.options, self.sizes, self.pretrained = options, sizes, pretrained
         layers = keras.layers
-        self.embedding = layers.Embedding(sizes.tokens, sizes.embedding_size, name="embedding")
-        self.dropout = layers.Dropout(_DROPOUT, name="dropout")
-        self.topic_model = _topic_model(options, sizes) if options.topics else None
-        self.topic_word_ids = Lookup(sizes.tokens, name="topic_word_ids")
-        scale = options.topics if options.topic_model == "nmf" else 1
-        self.topic_attention = TopicWordAttention(scale, name="topic_attention")
-        self.evidence = _evidence(sizes) if options.evidence else None
-        self.context = _context(options.context_size) if options.context_size else None
-        self.attention = SentimentPriorAttention(options.prior_size, name="sentiment_attention")
-        self.hidden = layers.Dense(options.hidden_size, "relu", name="hidden")
-        self.classifier = layers.Dense(sizes.classes, kernel_initializer="zeros", name="classifier")
-        self.evidence_sum = layers.Dense(
-            sizes.classes, use_bias=False, kernel_initializer="zeros", name="evidence_sum"
+
+        def dense(units: int, name: str, **more: object) -> keras.layers.Dense:
+            return layers.Dense(units, name=prefix + name, **more)
+
+        self.embedding = layers.Embedding(
+            sizes.tokens, sizes.embedding_size, name=f"{prefix}embedding"
         )
-        self.softmax = CalibratedSoftmax(name="softmax")
+        self.dropout = layers.Dropout(options.dropout, name=f"{prefix}dropout")
+        self.topic_model = _topic_model(options, sizes, prefix) if options.topics else None
+        self.topic_word_ids = Lookup(sizes.tokens, name=f"{prefix}topic_word_ids")
+        scale = options.topics if options.topic_model == "nmf" else 1
+        self.topic_attention = TopicWordAttention(scale, name=f"{prefix}topic_attention")
+        self.evidence = _evidence(sizes, prefix) if options.evidence else None
+        self.context = _context(options, prefix) if options.context_size else None
+        self.attention = SentimentPriorAttention(
+            options.prior_size, name=f"{prefix}sentiment_attention"
+        )
+        self.hidden = dense(options.hidden_size, "hidden", activation="relu")
+        self.classifier = dense(sizes.classes, "classifier", kernel_initializer="zeros")
+        self.evidence_sum = dense(
+            sizes.classes, "evidence_sum", use_bias=False, kernel_initializer="zeros"
+        )
+        self.pretrained_head = dense(sizes.classes, "pretrained_head", kernel_initializer="zeros")
+        for layer in pretrained.layers if pretrained else ():
+            layer.trainable = False
 
-        ids = keras.Input((None,), dtype="int32", name="ids")
-        own_counts = keras.Input((sizes.classes,), name="own_counts")
-        probabilities = self._connect(ids)["probabilities"]
-        self.predictor = self.leave_one_out = keras.Model(ids, probabilities, name="bam_network")
-        if self.evidence:
-            self.leave_one_out = keras.Model(
-                [ids, own_counts], self._connect(ids, own_counts)["probabilities"]
-            )
-            # Before training, the network is a naive Bayes classifier with small logits.
-            self.evidence_sum.kernel.assign(_NAIVE_BAYES_START * self.evidence.sum_of_ratios())
+    @property
+    def layers(self) -> list[keras.layers.Layer]:
+        """Its own layers, in a fixed order. Those that the options do not use are never built."""
+        return [value for value in vars(self).values() if isinstance(value, keras.layers.Layer)]
 
-    def __call__(
-        self, ids: Tensor, own_counts: Tensor | None = None, training: bool = False
-    ) -> Tensor:
-        """Runs the predictor; or `leave_one_out`, for texts that are in the counts."""
-        if own_counts is None or not self.evidence:
-            return self.predictor(ids, training=training)
-        return self.leave_one_out([ids, own_counts], training=training)
-
-    def probe(self) -> keras.Model:
-        """Returns the predictor with a gate on each token, and with what goes on inside it.
-
-        It maps `[ids, gates]` to `probabilities`, `logits` and `attention` (β); and, with a
-        topic model, `topics` (θ) and `word_topics` (α). The gates must be 1, where they change
-        nothing: they are there to take gradients at.
-        """
-        ids, gates = keras.Input((None,), dtype="int32"), keras.Input((None,))
-        return keras.Model([ids, gates], self._connect(ids, gates=gates))
-
-    def topic_reader(self) -> keras.Model:
-        """Returns a model from ids to θ, which is zero for a text with no word of any topic."""
-        assert self.topic_model
-        ids = keras.Input((None,), dtype="int32")
-        words = self.topic_word_ids(ids)
-        has_words = ops.cast(ops.max(words, axis=1, keepdims=True) > 0, "float32")
-        return keras.Model(ids, self.topic_model(words)[0] * has_words)
-
-    def _connect(
+    def connect(
         self, ids: Tensor, own_counts: Tensor | None = None, gates: Tensor | None = None
     ) -> dict[str, Tensor]:
+        """Calls the layers on symbolic inputs, and returns the `logits` and what leads to them."""
         mask, inner = ops.greater(ids, 0), {}
-        present = to_context = ops.expand_dims(ops.cast(mask, "float32"), -1)
+        present = to_context = is_token = ops.expand_dims(ops.cast(mask, "float32"), -1)
         if gates is not None:
             # When a word is deleted, its neighbours get another neighbour in its place. So the
             # convolution sees only half of the gate's effect, as its square root.
-            to_context, present = (
-                present * ops.expand_dims(g, -1) for g in (ops.sqrt(gates), gates)
-            )
-        length = ops.sum(present, axis=1)
+            to_context = is_token * ops.expand_dims(ops.sqrt(gates), -1)
+            present = is_token * ops.expand_dims(gates, -1)
+        inner["length"] = ops.sum(present, axis=1)
 
-        states = self.dropout(self.embedding(ids) * _VECTOR_SCALE)
+        states = inner["vectors"] = self.embedding(ids) * _VECTOR_SCALE
+        if self.dropout.trainable:
+            states = self.dropout(states)
         if self.topic_model:
             inner["topics"], vectors = self.topic_model(self.topic_word_ids(ids), counts=gates)
             states, inner["word_topics"] = self.topic_attention(states, inner["topics"], vectors)
@@ -124,15 +112,26 @@ class BamNetwork:
             evidence = self.evidence(ids, own_counts=own_counts, gates=gates)
             states = ops.concatenate([states, evidence], axis=-1)
         # Padding is zeroed, so that a last word has the same neighbour in any batch.
-        states = self.context(states * to_context) if self.context else states * to_context
+        if isinstance(self.context, GatedContext):
+            # The gate is on the word in its context: there, "rude" after "never" is praise.
+            states = self.context(states, is_token)
+            states = states if gates is None else states * present
+        else:
+            states = self.context(states * to_context) if self.context else states * to_context
         pooled, inner["attention"] = self.attention(states, mask=mask)
 
-        logits = self.classifier(self.hidden(pooled))
+        logits = self.classifier(hidden := self.hidden(pooled))
+        # Attention takes a mean, which is the same for one clue as for ten. A sum is not.
+        scale = ops.rsqrt(inner["length"] + LENGTH_OFFSET)
         if self.evidence:
-            # Attention takes a mean, which is the same for one clue as for ten. A sum is not.
-            total = ops.sum(evidence * present, axis=1) * ops.rsqrt(length + LENGTH_OFFSET)
-            logits += self.evidence_sum(_EVIDENCE_SCALE * total)
-        return inner | {"logits": logits, "probabilities": self.softmax(logits, length > 0)}
+            logits += self.evidence_sum(_EVIDENCE_SCALE * (ops.sum(evidence * present, 1) * scale))
+        if self.pretrained:
+            known = self.pretrained.connect(ids, gates=gates)
+            subject = ops.sum(known["vectors"] * present, 1) * scale
+            features = [known["logits"], _HIDDEN_SCALE * known["hidden"], _SUBJECT_SCALE * subject]
+            inner["pretrained"] = ops.concatenate(features, axis=-1)
+            logits += self.pretrained_head(inner["pretrained"])
+        return inner | {"hidden": hidden, "logits": logits}
 
     def set_word_vectors(self, vectors: np.ndarray) -> None:
         """Starts the embedding from vectors of unit variance."""
@@ -156,10 +155,78 @@ class BamNetwork:
         self.topic_attention.kernel.assign(kernel.T)
 
 
-def _topic_model(options: BamOptions, sizes: BamSizes) -> NTMEncoder:
-    shape = (sizes.topic_words, options.topics, options.topic_size)
+class BamNetwork(BamLayers):
+    """BAM's layers, connected as functional models that share every weight.
+
+    Attributes:
+        predictor: Maps ids of shape `(batch, length)`, padded at the end with zeros, to
+            calibrated probabilities.
+    """
+
+    def __init__(
+        self, options: BamOptions, sizes: BamSizes, pretrained: BamLayers | None = None
+    ) -> None:
+        super().__init__(options, sizes, pretrained)
+        # Each token of a batch holds a count for each of its parts in each class.
+        self.training_tokens = min(_MOST_TOKENS, _MOST_TOKENS_BY_CLASSES // sizes.classes)
+        self.softmax = CalibratedSoftmax(name="softmax")
+        ids, own_counts = _ids(), keras.Input((sizes.classes,), name="own_counts")
+        self.predictor = keras.Model(ids, self._outputs(ids)["probabilities"], name="bam_network")
+        if self.evidence:
+            probabilities = self._outputs(ids, own_counts)["probabilities"]
+            self._leave_one_out = keras.Model([ids, own_counts], probabilities)
+            # Before training, the network is a naive Bayes classifier with small logits.
+            self.evidence_sum.kernel.assign(_NAIVE_BAYES_START * self.evidence.sum_of_ratios())
+
+    @property
+    def layers(self) -> list[keras.layers.Layer]:
+        """Its own layers, without the functional models."""
+        return [layer for layer in super().layers if not isinstance(layer, keras.Model)]
+
+    def __call__(
+        self, ids: Tensor, own_counts: Tensor | None = None, training: bool = False
+    ) -> Tensor:
+        """Runs the predictor. With `own_counts`, each text is left out of its own evidence."""
+        if own_counts is None or not self.evidence:
+            return self.predictor(ids, training=training)
+        return self._leave_one_out([ids, own_counts], training=training)
+
+    def probe(self) -> keras.Model:
+        """Returns the predictor with a gate on each token, and with what goes on inside it.
+
+        It maps `[ids, gates]` to `probabilities`, `logits` and `attention` (β); and, with a
+        topic model, `topics` (θ) and `word_topics` (α). The gates must be 1, where they change
+        nothing: they are there to take gradients at.
+        """
+        ids, gates = _ids(), keras.Input((None,))
+        return keras.Model([ids, gates], self._outputs(ids, gates=gates))
+
+    def topic_reader(self) -> keras.Model:
+        """Returns a model from ids to θ, which is zero for a text with no word of any topic."""
+        assert self.topic_model
+        words = self.topic_word_ids(ids := _ids())
+        has_words = ops.cast(ops.max(words, axis=1, keepdims=True) > 0, "float32")
+        return keras.Model(ids, self.topic_model(words)[0] * has_words)
+
+    def pretrained_reader(self) -> keras.Model:
+        """Returns a model from ids to the input of `pretrained_head`."""
+        return keras.Model(ids := _ids(), self.connect(ids)["pretrained"])
+
+    def _outputs(
+        self, ids: Tensor, own_counts: Tensor | None = None, gates: Tensor | None = None
+    ) -> dict[str, Tensor]:
+        inner = self.connect(ids, own_counts, gates)
+        return inner | {"probabilities": self.softmax(inner["logits"], inner["length"] > 0)}
+
+
+def _ids() -> Tensor:
+    return keras.Input((None,), dtype="int32", name="ids")
+
+
+def _topic_model(options: BamOptions, sizes: BamSizes, prefix: str) -> NTMEncoder:
+    shape, name = (sizes.topic_words, options.topics, options.topic_size), f"{prefix}topic_model"
     if options.topic_model == "paper":
-        return NTMEncoder(*shape, name="topic_model")
+        return NTMEncoder(*shape, name=name)
     return NTMEncoder(
         *shape,
         hidden_size=options.topics,
@@ -167,15 +234,17 @@ def _topic_model(options: BamOptions, sizes: BamSizes) -> NTMEncoder:
         decoder="mixture",
         kl_weight=0.1,
         detach=True,
-        name="topic_model",
+        name=name,
     )
 
 
-def _evidence(sizes: BamSizes) -> NgramEvidence:
-    return NgramEvidence(
-        sizes.tokens, MAX_PARTS, sizes.parts, sizes.pair_buckets, sizes.classes, name="evidence"
-    )
+def _evidence(sizes: BamSizes, prefix: str) -> NgramEvidence:
+    shape = sizes.tokens, MAX_PARTS, sizes.parts, sizes.pair_buckets, sizes.classes
+    return NgramEvidence(*shape, name=f"{prefix}evidence")
 
 
-def _context(size: int) -> keras.layers.Conv1D:
-    return keras.layers.Conv1D(size, 3, padding="same", activation="relu", name="context")
+def _context(options: BamOptions, prefix: str) -> keras.layers.Layer:
+    size, name = options.context_size, f"{prefix}context"
+    if options.gated_blocks:
+        return GatedContext(size, options.gated_blocks, name=name)
+    return keras.layers.Conv1D(size, 3, padding="same", activation="relu", name=name)

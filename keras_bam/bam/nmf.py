@@ -31,7 +31,7 @@ def find_topics(
     texts = texts[:: math.ceil(len(texts) / _MAX_TEXTS)]
     bags = presence(np.concatenate(texts), np.array(list(map(len, texts))), len(vocabulary))
     frequency = bags.sum(axis=0)
-    candidates = [word for word in content_words(vocabulary) if frequency[word]]
+    candidates = [word for word in content_words(vocabulary) if frequency[word] > 1]
     words = np.array(sorted(candidates, key=lambda word: -frequency[word])[:_MAX_WORDS], np.int32)
 
     weights = np.zeros((topics, len(words)))

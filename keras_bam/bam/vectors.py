@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -54,7 +54,11 @@ def learn_vectors(
     # A rare word's vector mostly identifies the few texts that have it, and the classifier
     # would overfit to it. So it is shrunk.
     counts = np.bincount(np.concatenate(texts), minlength=len(vocabulary))[:, np.newaxis]
-    return _table(vectors, vocabulary) * counts / (counts + _HALF_TRUSTED_COUNT)
+    return (
+        _table(vectors, vocabulary, np.flatnonzero(counts).tolist())
+        * counts
+        / (counts + _HALF_TRUSTED_COUNT)
+    )
 
 
 def read_vectors(path: str | os.PathLike[str], vocabulary: Vocabulary) -> np.ndarray:
@@ -71,7 +75,7 @@ def read_vectors(path: str | os.PathLike[str], vocabulary: Vocabulary) -> np.nda
             f"{path} cannot be read as word2vec, GloVe or fastText vectors ({error}). "
             "Text files must be UTF-8, and binary ones must be named .bin."
         ) from error
-    table = _table(vectors, vocabulary)
+    table = _table(vectors, vocabulary, range(1, len(vocabulary)))
     if not table.any():
         raise ValueError(f"{path} has none of the texts' words. Is it for another language?")
     return table
@@ -88,10 +92,10 @@ def _open_vectors(path: Path) -> KeyedVectors:
     )
 
 
-def _table(vectors: KeyedVectors, vocabulary: Vocabulary) -> np.ndarray:
-    """Lines vectors up with the ids, centred and of unit variance; zeros where none."""
+def _table(vectors: KeyedVectors, vocabulary: Vocabulary, ids: Iterable[int]) -> np.ndarray:
+    """Returns a row for each token: for `ids`, centred and of unit variance; for others, zeros."""
     table = np.zeros((len(vocabulary), vectors.vector_size), np.float32)
-    for index, key in _keys(vectors, vocabulary):
+    for index, key in _keys(vectors, vocabulary, ids):
         table[index] = vectors[key]
     found = table.any(axis=1)
     if found.sum() > 1:
@@ -100,10 +104,12 @@ def _table(vectors: KeyedVectors, vocabulary: Vocabulary) -> np.ndarray:
     return table
 
 
-def _keys(vectors: KeyedVectors, vocabulary: Vocabulary) -> Iterator[tuple[int, str]]:
+def _keys(
+    vectors: KeyedVectors, vocabulary: Vocabulary, ids: Iterable[int]
+) -> Iterator[tuple[int, str]]:
     # Files list frequent words first: "Paris" serves for "paris" if it is the commoner.
     spellings = {fold(key): key for key in reversed(vectors.index_to_key) if key}
-    for index, token in enumerate(vocabulary.tokens[1:], 1):
-        key = spellings.get(token, token)
+    for index in ids:
+        key = spellings.get(vocabulary.tokens[index], vocabulary.tokens[index])
         if key in vectors:
             yield index, key

@@ -198,8 +198,7 @@ class BDPT(TextClassifier):
         """Tokenises `inputs`, which are the rows of `labelled` and then any unlabelled ones."""
         features, finds_aspects = to_features(self.task, inputs), self.task.finds_aspects
         ids = self._extractor.tagged(features) if finds_aspects else self.encode(features)
-        is_soft = data.training.probabilities is not None
-        dataset = EncodedDataset.from_split(labelled, ids, data.class_weights, is_soft)
+        dataset = EncodedDataset.from_split(data, labelled, ids)
         if not finds_aspects:
             return dataset
         # The encoder reads a text once for all of its aspects, so its rows stay together.

@@ -22,7 +22,7 @@ def run(options: argparse.Namespace) -> None:
     """Prints accuracy, macro-F1, the figures of each class and the confusion matrix."""
     rows = keras_bam.read(options.data, **files.read_options(options)).labelled()
     model = files.load_model(options)
-    rows = rows.only(model.task.fields).with_classes(model.classes)
+    rows = files.with_classes(rows.only(model.task.fields), model.classes, options)
     tell(rows)
     evaluation = model.evaluate(rows.inputs, rows.labels, skip_learnt=not options.all_rows)
     for note in evaluation.notes if options.json else ():

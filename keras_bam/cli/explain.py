@@ -10,9 +10,13 @@ from keras_bam.core.terminal import has_colour
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds this command's arguments."""
-    files.add_model(parser)
     add = parser.add_argument
-    add("texts", nargs="+", metavar="TEXT")
+    add(
+        "texts",
+        nargs="+",
+        metavar="TEXT",
+        help="the texts, after an optional M.keras",
+    )
     add("--aspect", metavar="TERM", help="for a model of aspects: the term, in each text")
     add("--parent", metavar="TEXT", help="for a model of replies: what the texts reply to")
     add("-o", "--output", type=Path, metavar="PAGE.html", help="write a page")
@@ -21,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Prints the explanations, or writes them as a page."""
+    options.model = Path(options.texts.pop(0)) if options.texts[0].endswith(".keras") else None
+    if not options.texts:
+        raise ValueError("Give a text to explain, after the model.")
     if options.output:
         files.check_output(options.output, [".html"], options.model)
     model = files.load_model(options)

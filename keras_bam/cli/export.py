@@ -18,5 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Exports, and prints where to."""
-    model = keras_bam.load(options.model)
+    from keras_bam.runtime.saved import READY_MADE
+
+    model = keras_bam.load(options.model or READY_MADE)
     print(model.export(options.output, options.format, int8=not options.float))

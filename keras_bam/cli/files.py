@@ -5,29 +5,50 @@ import dataclasses
 import os
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import keras_bam
 from keras_bam.data.labels import STARS
 from keras_bam.data.options import ReadOptions
 
+if TYPE_CHECKING:
+    from keras_bam.data.rows import Rows
 
-def add_model(parser: argparse.ArgumentParser) -> None:
+
+def add_model(parser: argparse.ArgumentParser, optional: bool = True) -> None:
     """Adds the saved model."""
-    parser.add_argument("model", type=Path, metavar="M.keras", help="a saved model")
+    hint = "a saved model; default: the ready-made one" if optional else "a saved model"
+    parser.add_argument(
+        "model", type=Path, nargs="?" if optional else None, metavar="M.keras", help=hint
+    )
 
 
 def load_model(options: argparse.Namespace) -> Any:
-    """Opens the saved model to answer with: without TensorFlow, if it is a BAM."""
+    """Opens the model to answer with: without TensorFlow, if it is a BAM."""
     from keras_bam.runtime.saved import open_saved_bam
 
+    if options.model is None:
+        return keras_bam.pretrained()
     return open_saved_bam(options.model) or keras_bam.load(options.model)
+
+
+def with_classes(rows: "Rows", classes: list[Any], options: argparse.Namespace) -> "Rows":
+    """Spells the labels as the model does. The ready-made one also takes 好评, `pos` or stars."""
+    from keras_bam.report.polarity import named_polarities
+
+    if options.model is None:
+        own = list(dict.fromkeys(label for label in rows.labels if label is not None))
+        pairs = zip(own, named_polarities(own), strict=True)
+        names = {label: found.name.lower() for label, found in pairs if found is not None}
+        rows = dataclasses.replace(rows, labels=[names.get(x, x) for x in rows.labels])
+    return rows.with_classes(classes)
 
 
 def add_data(parser: argparse.ArgumentParser, labelled: bool, optional: bool = False) -> None:
     """Adds the data, and the flags that say how to read it."""
     parser.add_argument(
         "data",
+        type=_data,
         nargs="?" if optional else None,
         metavar="DATA",
         help="CSV, TSV, a workbook, JSON, JSON Lines, Parquet, lines of text, a folder of "
@@ -64,6 +85,12 @@ def check_output(output: Path, suffixes: Collection[str], *inputs: str | Path | 
     folder = next(parent for parent in output.absolute().parents if parent.exists())
     if output.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise ValueError(f"{output} cannot be written. Choose another place for the output.")
+
+
+def _data(name: str) -> str:
+    if name.endswith(".keras"):
+        raise argparse.ArgumentTypeError(f"{name} is a model. Name a file of texts too.")
+    return name
 
 
 def _holds(source: str | Path, file: Path) -> bool:

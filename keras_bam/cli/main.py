@@ -33,7 +33,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
         command.set_defaults(run=module.run)
         module.add_arguments(command)
-    options = parser.parse_args(arguments)
+    name, *rest = (sys.argv[1:] if arguments is None else arguments) or [""]
+    if name in commands.choices:  # This lets a flag stand between an optional model and the data.
+        options = commands.choices[name].parse_intermixed_args(rest)
+    else:
+        options = parser.parse_args(arguments)
 
     warnings.formatwarning = lambda message, *_, **__: f"keras-bam: note: {message}\n"
     try:

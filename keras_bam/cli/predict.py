@@ -30,6 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"a {', '.join(_SUFFIXES)} file for your columns and the results; "
         "by default a table to a terminal, or JSON Lines to a pipe",
     )
+    parser.add_argument(
+        "--to-label", type=int, metavar="N", help="write only the N rows most worth labelling next"
+    )
     parser.add_argument("-q", "--quiet", action="store_true", help="show no progress")
 
 
@@ -39,17 +42,27 @@ def run(options: argparse.Namespace) -> None:
 
     if options.output:
         files.check_output(options.output, _SUFFIXES, options.data)
+    chooses = options.to_label is not None
+    if chooses and (options.to_label < 1 or not options.output):
+        raise ValueError("--to-label takes a number of rows from 1, and a file for them in -o.")
     settings = ReadOptions(**files.read_options(options))
-    with reading.open_columns(options.data, settings, labelled=False) as columns:
+    with reading.open_columns(options.data, settings, labelled=chooses) as columns:
         if not options.quiet:
             tell("\n".join(columns.notes))
         model = files.load_model(options)
         finds = model.task.finds_aspects and "aspect" not in columns.places
+        if finds and chooses:
+            raise ValueError("--to-label needs the aspects. Name them with --aspect-column.")
         if finds and not options.quiet:
             tell("Finding the aspects. To label your own, name them with --aspect-column.")
         to_terminal = not options.output and sys.stdout.isatty()
         parts = _answer(model, columns, finds, bar=not (options.quiet or to_terminal))
-        if options.output:
+        if chooses:
+            from keras_bam.cli.to_label import write_rows_to_label
+
+            count = write_rows_to_label(options.output, options.to_label, model, columns, parts)
+            tell(f"Wrote {count:,} rows to label to {options.output}")
+        elif options.output:
             from keras_bam.data import writing
 
             batches = (

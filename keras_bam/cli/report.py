@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> None:
     finds = model.task.finds_aspects and "aspect" not in rows.inputs
     report = model.report(
         rows.only(["text"] if finds else model.task.fields).inputs,
-        _labels(rows, model.classes, is_named),
+        _labels(rows, model.classes, options, is_named),
         categories=categories,
         dates=dates,
         negative=options.negative,
@@ -68,10 +68,12 @@ def _read(options: argparse.Namespace, is_named: bool) -> "Rows":
         return rows
 
 
-def _labels(rows: "Rows", classes: list[Any], is_named: bool) -> list[Any] | None:
+def _labels(
+    rows: "Rows", classes: list[Any], options: argparse.Namespace, is_named: bool
+) -> list[Any] | None:
     """Returns the labels; or none, if a column that was not asked for has other classes."""
     try:
-        return rows.with_classes(classes).labels
+        return files.with_classes(rows, classes, options).labels
     except ValueError as error:
         if is_named:
             raise

@@ -11,7 +11,7 @@ from keras_bam.cli.messages import tell
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds this command's arguments."""
-    files.add_model(parser)
+    files.add_model(parser, optional=False)
     files.add_data(parser, labelled=False, optional=True)
     parser.add_argument("--json", action="store_true", help="print the topics as JSON")
 

@@ -1,12 +1,14 @@
 """Train a model on labelled texts, and print how it does on held-out rows."""
 
 import argparse
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import keras_bam
 from keras_bam.cli import files, training
 from keras_bam.cli.messages import tell
 from keras_bam.core.extras import require_tensorflow
+from keras_bam.core.formats import BAM_CLASS, opening_model, read_config
 from keras_bam.core.options import BamOptions, BdptOptions
 
 if TYPE_CHECKING:
@@ -20,11 +22,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_data(parser, labelled=True)
     training.add_arguments(parser)
     add = parser.add_argument
+    add("--from", dest="start_from", type=Path, metavar="OLD.keras", help="go on from this model")
     add("--test", metavar="DATA", help="rows to score the finished model on, read as DATA is")
     add("--unlabelled", metavar="DATA", help="more texts, for BAM's words and topics")
     add("--model", choices=_OPTIONS, help="default: bam, or bdpt if a backbone is named")
     presets = sorted({name for kind in _OPTIONS.values() for name in kind.PRESETS})
-    add("--preset", choices=presets, default="default", help="'paper' is the model as printed")
+    add("--preset", choices=presets, help="'paper' is the model as printed")
 
     add = parser.add_argument_group("BDPT").add_argument
     add("--backbone", metavar="NAME", help="hf://owner/model, a KerasHub preset or a folder")
@@ -38,36 +41,50 @@ def run(options: argparse.Namespace) -> None:
 
     require_tensorflow()
     files.check_output(options.output, [".keras"], options.data, options.test, options.unlabelled)
-    kind = options.model or ("bdpt" if options.backbone else "bam")
-    given = training.given_options(options)
-    if foreign := [name for name in given if not hasattr(_OPTIONS[kind], name)]:
-        raise ValueError(f"--{foreign[0]} is not an option of --model {kind}.")
-    settings = _OPTIONS[kind].from_preset(options.preset, **given)
-    rows, test = _read(options, kind)
+    start = options.start_from or _new_options(options)
+    if options.start_from:
+        if options.model or options.preset or training.given_options(options):
+            raise ValueError("A model keeps its own options, so --from takes no others.")
+        with opening_model(options.start_from) as archive:
+            kind, config = read_config(archive)
+        rows, test = _read(options, kind == BAM_CLASS, config["classes"])
+    else:
+        rows, test = _read(options, isinstance(start, BamOptions))
     more = {"unlabelled": _read_unlabelled(options, rows)} if options.unlabelled else {}
 
     model = training.train(
-        options, settings, lambda model, **run: model.fit(rows, rows.labels, **more, **run)
+        options, start, lambda model, **run: model.fit(rows, rows.labels, **more, **run)
     )
     print(held_out_summary(model.held_out))
     if test is not None:
         print(f"Test {model.evaluate(test.inputs, test.labels)}")
 
 
-def _read(options: argparse.Namespace, kind: str) -> tuple["Rows", "Rows | None"]:
+def _new_options(options: argparse.Namespace) -> BamOptions | BdptOptions:
+    kind = options.model or ("bdpt" if options.backbone else "bam")
+    given = training.given_options(options)
+    if foreign := [name for name in given if not hasattr(_OPTIONS[kind], name)]:
+        raise ValueError(f"--{foreign[0]} is not an option of --model {kind}.")
+    return _OPTIONS[kind].from_preset(options.preset or "default", **given)
+
+
+def _read(
+    options: argparse.Namespace, is_bam: bool, classes: list[Any] | None = None
+) -> tuple["Rows", "Rows | None"]:
     """Returns the training rows and the test rows, and says what they are."""
     from keras_bam.data.classes import find_classes
 
     def clean(path: str) -> "Rows":
         rows = keras_bam.read(path, **files.read_options(options))
-        return rows.labelled().only(list(rows.inputs)[: 1 if kind == "bam" else 2]).clean()
+        return rows.labelled().only(list(rows.inputs)[: 1 if is_bam else 2]).clean()
 
     rows, test = clean(options.data), None
     tell(rows)
     try:
-        classes = find_classes(rows.labels)
+        classes = classes or find_classes(rows.labels)
     except ValueError as error:
         raise ValueError(f"{rows.source}: {error}") from None
+    rows = rows.with_classes(classes)
     if options.test:
         test = clean(options.test).without(rows).with_classes(classes)
         tell(test)

@@ -20,11 +20,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="M.keras", help="where to save it")
     add("--epochs", type=int, metavar="N", help="default: as suits the model and the data")
-    add("--seed", type=int, default=BamOptions.seed, metavar="N", help="default: %(default)s")
+    add("--seed", type=int, metavar="N", help=f"default: {BamOptions.seed}")
     add("--tensorboard", metavar="DIR", help="write TensorBoard logs there")
     add("-q", "--quiet", action="store_true", help="show no progress")
 
     add = parser.add_argument_group("BAM").add_argument
+    add(
+        "--pretrained",
+        action=argparse.BooleanOptionalAction,
+        help="start from the ready-made model; default: yes",
+    )
     add("--words", type=Path, metavar="FILE", help="words of your own to keep whole, one a line")
     add(
         "--vectors",
@@ -35,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def given_options(options: argparse.Namespace) -> dict[str, Any]:
     """Returns the model's options that the flags give."""
-    flags = ("words", "vectors", "backbone", "parser", "syntax", "seed")
+    flags = ("pretrained", "words", "vectors", "backbone", "parser", "syntax", "seed")
     given = {name: value for name in flags if (value := getattr(options, name, None)) is not None}
     if options.words:
         from keras_bam.data.decoding import check_text
@@ -45,9 +50,15 @@ def given_options(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def train(
-    options: argparse.Namespace, settings: BamOptions | BdptOptions, fit: Callable[..., object]
+    options: argparse.Namespace, start: BamOptions | BdptOptions | Path, fit: Callable[..., object]
 ) -> "TextClassifier":
-    """Makes a model for this machine's devices, calls `fit(model, **keywords)`, and saves it."""
+    """Makes a model or opens one, on this machine's devices; calls `fit`; and saves it.
+
+    Args:
+        options: The command's arguments.
+        start: A new model's options, or a saved model to go on from.
+        fit: It is called as `fit(model, **keywords)`.
+    """
     if options.tensorboard:
         extras.require("tensorboard", "tensorboard")
     import_quietly("keras")  # Only now, so that a fault in the data is told at once.
@@ -58,7 +69,10 @@ def train(
 
     strategy = distribution.strategy_for_this_machine()
     with strategy.scope():
-        model = (keras_bam.BAM if isinstance(settings, BamOptions) else keras_bam.BDPT)(settings)
+        if isinstance(start, Path):
+            model = keras_bam.load(start)
+        else:
+            model = keras_bam.BAM(start) if isinstance(start, BamOptions) else keras_bam.BDPT(start)
     is_chief, callbacks = distribution.is_chief(strategy), []
     if options.tensorboard and is_chief:
         callbacks.append(keras.callbacks.TensorBoard(options.tensorboard, write_graph=False))

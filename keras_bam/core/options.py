@@ -28,7 +28,7 @@ class _Options:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
-            least = 0 if field.name in ("topics", "context_size", "seed") else 1
+            least = 0 if field.name in ("topics", "context_size", "gated_blocks", "seed") else 1
             if field.type is int and not (isinstance(value, int) and least <= value < 2**32):
                 raise ValueError(
                     f"`{field.name}` must be a whole number from {least} up, but is {value!r}."
@@ -62,8 +62,12 @@ class BamOptions(_Options):
             "context_size": 0,
             "prior_size": 100,
             "hidden_size": 100,
+            "pretrained": False,
         },
     }
+
+    pretrained: bool = True
+    """Whether to start from the ready-made model, which then stays inside this one, frozen."""
 
     words: Sequence[str] = ()
     """Words or phrases of your own, such as product names, to be kept whole."""
@@ -96,6 +100,12 @@ class BamOptions(_Options):
     context_size: int = 32
     """The width of a convolution over each word and its neighbours; 0 for none."""
 
+    gated_blocks: int = 0
+    """How many gated residual convolutions take the place of that one. They need many rows."""
+
+    dropout: float = 0.4
+    """The dropout on the word vectors."""
+
     prior_size: int = 8
     """The size of the sentiment prior vector A."""
 
@@ -108,6 +118,8 @@ class BamOptions(_Options):
         super().__post_init__()
         if isinstance(self.words, str) or not all(isinstance(word, str) for word in self.words):
             raise ValueError(f"`words` must be a list of strings, but is {self.words!r}.")
+        if not 0 <= self.dropout < 1:
+            raise ValueError(f"`dropout` must be from 0 to below 1, but is {self.dropout!r}.")
         if self.topic_model not in ("nmf", "paper"):
             raise ValueError(f"`topic_model` must be 'nmf' or 'paper', not {self.topic_model!r}.")
 

@@ -73,6 +73,12 @@ class Answers:
         """The highest probability of each text."""
         return self.probabilities.max(axis=1)
 
+    @property
+    def margins(self) -> np.ndarray:
+        """Each label's lead over the next class. The rows where it is least are worth labelling."""
+        ranked = np.sort(self.probabilities, axis=1)
+        return np.where(self.numbers < 0, np.inf, ranked[:, -1] - ranked[:, -2])
+
     def each(self) -> list[Prediction]:
         """Returns the answer for each text."""
         labels = [*self.classes, None]

@@ -37,11 +37,16 @@ class SeenExamples:
         hashes: Of all such rows.
         trained: Of those that gradients were taken on. The others can still test the model.
         is_format_1: Whether texts are hashed as in that format.
+        forgotten: How many more rows there were, whose hashes have been thrown away.
     """
 
     hashes: np.ndarray = dataclasses.field(default_factory=_no_hashes)
     trained: np.ndarray = dataclasses.field(default_factory=_no_hashes)
     is_format_1: bool = False
+    forgotten: int = 0
+
+    def __len__(self) -> int:
+        return len(self.hashes) + self.forgotten
 
     def hash(self, inputs: Mapping[str, Sequence[Any]]) -> np.ndarray:
         """Returns the hash of each row, for the other methods."""
@@ -58,7 +63,9 @@ class SeenExamples:
     def adding(self, hashes: np.ndarray, trained: bool) -> Self:
         """Returns the same with more rows."""
         all_trained = np.union1d(self.trained, hashes) if trained else self.trained
-        return type(self)(np.union1d(self.hashes, hashes), all_trained, self.is_format_1)
+        return dataclasses.replace(
+            self, hashes=np.union1d(self.hashes, hashes), trained=all_trained
+        )
 
     def as_arrays(self) -> dict[str, np.ndarray]:
         """Returns what is saved."""
@@ -69,4 +76,7 @@ class SeenExamples:
         """Reverses `as_arrays`. Format 1 also has each row's label, which is not read."""
         if "prints" in arrays.keys():  # noqa: SIM118  Keras's store has no `__contains__`.
             return cls(arrays["prints"][...], arrays["trained"][...], is_format_1=True)
-        return cls(arrays["hashes"][...], arrays["trained"][...], bool(arrays["is_format_1"][...]))
+        hashes, trained, is_format_1, forgotten = (
+            arrays[field.name][...] for field in dataclasses.fields(cls)
+        )
+        return cls(hashes, trained, bool(is_format_1), int(forgotten))

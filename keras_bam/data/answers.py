@@ -37,10 +37,7 @@ def beside_aspects(batch: Batch, found: list[list[Aspect]], classes: Sequence[La
     import pyarrow as pa
 
     rows = np.repeat(np.arange(len(found)), [max(len(own), 1) for own in found]).tolist()
-    theirs = [
-        [column[row] for row in rows] if isinstance(column, list) else column.take(rows)
-        for column in batch.columns
-    ]
+    theirs = batch.take(rows)
     kinds = fields(classes, aspects=True).values()
     cells: list[Sequence[Any]] = []
     for own in found:
@@ -49,7 +46,7 @@ def beside_aspects(batch: Batch, found: list[list[Aspect]], classes: Sequence[La
         ]
         cells += filled or [[None] * len(kinds)]
     ours = map(pa.array, zip(*cells, strict=True), kinds)
-    return Batch([batch.numbers[row] for row in rows], [*theirs, *ours])
+    return Batch(theirs.numbers, [*theirs.columns, *ours])
 
 
 def json_lines(answers: Answers) -> bytes:

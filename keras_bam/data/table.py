@@ -31,6 +31,14 @@ class Batch:
         width = len(cells) // len(numbers)
         return cls(numbers, [cells[place::width] for place in range(width)])
 
+    def take(self, rows: list[int]) -> Self:
+        """Returns the rows at these places."""
+        columns = [
+            [column[row] for row in rows] if isinstance(column, list) else column.take(rows)
+            for column in self.columns
+        ]
+        return type(self)([self.numbers[row] for row in rows], columns)
+
     def values(self, place: int) -> list[Any]:
         """Returns a column as Python values."""
         column = self.columns[place]

@@ -39,7 +39,7 @@ class NTMEncoder(keras.layers.Layer):
     Call arguments:
         ids: Integers of shape `(batch, length)`. Zeros are left out of the bag.
         mask: Booleans of the same shape; false positions are left out too.
-        training: Whether to sample z and add the loss.
+        training: Whether to sample z and add the loss. A frozen layer does neither.
         counts: How much each position adds to the bag that is encoded; by default 1.
 
     Returns:
@@ -114,7 +114,7 @@ class NTMEncoder(keras.layers.Layer):
         training: bool = False,
         counts: Tensor | None = None,
     ) -> tuple[Tensor, Tensor]:
-        ids = ops.cast(ids, "int32")
+        ids, training = ops.cast(ids, "int32"), training and self.trainable
         if mask is not None:
             ids = ids * ops.cast(mask, "int32")
         # The bag times the kernel, without the bag: the sum of its words' rows.

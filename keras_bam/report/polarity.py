@@ -53,7 +53,7 @@ class ClassPolarities:
             *given: The negative, the neutral and the positive classes, as far as they are named.
         """
         keys = list(map(label_key, classes))
-        found = dict(zip(keys, _from_names(keys), strict=True))
+        found = dict(zip(keys, named_polarities(classes), strict=True))
         for polarity, labels in zip(Polarity, given, strict=False):
             for label in labels if isinstance(labels, list | tuple) else [labels]:
                 if label_key(label) not in keys:
@@ -78,8 +78,9 @@ class ClassPolarities:
         return probabilities @ np.eye(3, dtype=np.float32)[list(self.of_classes)]
 
 
-def _from_names(keys: Sequence[str]) -> list[Polarity | None]:
+def named_polarities(classes: Sequence[Label]) -> list[Polarity | None]:
     """Returns the polarity that each class's name gives it. The classes 1 to 5 are stars."""
+    keys = list(map(label_key, classes))
     # With no 5, the numbers may be on another scale: in many corpora, 2 is positive.
     if any(re.fullmatch("5(?![\\d.]).*|★{5}", key) for key in keys):
         with contextlib.suppress(KeyError):

@@ -63,7 +63,7 @@ class BamPredictor(BasePredictor):
         targets = one_hot(class_numbers(labels, self.classes)[rows], len(self.classes))
         own_counts = np.zeros_like(targets)
         if (is_counted := self.seen.has(hashes[rows])).any():
-            weights = length_weights(tokens.lengths[is_counted])
+            weights = length_weights(tokens.lengths[is_counted], self.seen.is_format_1)
             own_counts[is_counted] = count_weights(targets[is_counted], weights, self._count_scale)
         return rows, self._answer_without(tokens, own_counts)
 

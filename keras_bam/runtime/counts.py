@@ -5,9 +5,12 @@ import numpy as np
 LENGTH_OFFSET = 5
 
 
-def length_weights(lengths: np.ndarray) -> np.ndarray:
+def length_weights(lengths: np.ndarray, is_format_1: bool = False) -> np.ndarray:
     """Returns each text's weight. A word says more about a short text's label than a long one's."""
-    return 1 / np.sqrt(lengths + LENGTH_OFFSET)
+    if is_format_1:
+        return 1 / np.sqrt(lengths + LENGTH_OFFSET)
+    # Rounded to a few values. An exact weight would mark the rare words that share one text.
+    return 2 ** (-np.round(np.log2(lengths + LENGTH_OFFSET)) / 2)
 
 
 def count_weights(targets: np.ndarray, weights: np.ndarray, scale: float | None) -> np.ndarray:

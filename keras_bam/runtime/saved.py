@@ -23,6 +23,8 @@ from keras_bam.text.vocabulary import Vocabulary
 GRAPH, SEEN = "network.tflite", "seen.npz"
 """The names of the file's assets."""
 
+READY_MADE = Path(__file__).parent.parent / "ready_made" / "sentiment.keras"
+
 
 class SavedBam(BamPredictor):
     """A trained BAM that needs neither TensorFlow nor Keras. See `keras_bam.load_predictor`.

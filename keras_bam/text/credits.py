@@ -4,12 +4,15 @@ The tokenizer adds up the credits of a text's tokens. If the text has more lette
 the model cannot read most of it, and it gets no label.
 """
 
+import dataclasses
 import functools
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
+from keras_bam.core.characters import fold
 from keras_bam.text.longest_match import FIRST_WIDE_CODE, PIECE_MARK, WIDE_SIZE
+from keras_bam.text.vocabulary import Vocabulary
 
 _KNOWN, _PARTLY_KNOWN = 2, 0.75
 """The credit for each letter of a known word; and of a word piece, or a word in a foreign script.
@@ -43,10 +46,18 @@ def token_credits(tokens: Sequence[str], scripts: Collection[str]) -> tuple[floa
     return tuple(map(credit, tokens, of_tokens))
 
 
+def with_credits(vocabulary: Vocabulary, texts: Sequence[str], earlier: Vocabulary) -> Vocabulary:
+    """Returns a vocabulary that reads the scripts of `texts`, and all that `earlier` reads."""
+    least = dict(zip(earlier.tokens, earlier.credits, strict=True))
+    credits = token_credits(vocabulary.tokens, scripts_of_texts(texts))
+    pairs = zip(vocabulary.tokens, credits, strict=True)
+    return dataclasses.replace(vocabulary, credits=tuple(max(c, least.get(t, 0)) for t, c in pairs))
+
+
 def scripts_of_texts(texts: Sequence[str]) -> set[str]:
     """Returns the scripts, such as `"LATIN"` and `"CJK"`, that many of the texts are written in."""
     step = len(texts) // _TEXTS_SAMPLED + 1
-    counts = Counter(_main_script(text[:_CHARACTERS_SAMPLED]) for text in texts[::step])
+    counts = Counter(_main_script(fold(text[:_CHARACTERS_SAMPLED])) for text in texts[::step])
     least = min(_LEAST_SHARE * counts.total(), _ENOUGH_TEXTS / step)
     return {script for script, count in counts.items() if count >= least}
 

@@ -56,6 +56,15 @@ class Vocabulary(_Tokens):
     credits: tuple[float, ...]
     joins_contractions: bool = True
 
+    def extended(self, other: Self) -> Self:
+        """Returns these tokens, and then those that only `other` has, with no credits yet."""
+        tokens = tuple(dict.fromkeys(self.tokens + other.tokens))
+        letters = "".join(dict.fromkeys(self.letters + other.letters))
+        variants = other.variants | self.variants
+        return dataclasses.replace(
+            self, tokens=tokens, letters=letters, variants=variants, credits=()
+        )
+
     def parts(self, token: str) -> list[str]:
         """Returns up to `MAX_PARTS` substrings that `token` may share with related words."""
         if token[:1] == PIECE_MARK or token[:1] in self.letters:

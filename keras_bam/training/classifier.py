@@ -28,6 +28,7 @@ from keras_bam.training.schedule import RunSettings, Schedule
 from keras_bam.training.splits import Split, TrainingData, new_unlabelled, split_rows
 
 _VALIDATION_BATCH_SIZE = 256
+_LEAST_ROWS_TO_SPLIT_AGAIN = 100
 
 
 class TextClassifier(TextModel):
@@ -55,8 +56,9 @@ class TextClassifier(TextModel):
     ) -> keras.callbacks.History:
         """Trains the model, and calibrates its probabilities on held-out rows.
 
-        The first call learns the vocabulary and the classes. Later calls keep them, and go on
-        from the weights as they are. A call that fails leaves the model as it was.
+        The first call learns the vocabulary and the classes. Later calls keep the classes, and
+        go on from the weights as they are; a BAM adds the new words. A call that fails leaves the
+        model as it was.
 
         Args:
             x: Texts: a list, an array, a pandas column, a `tf.data.Dataset`, or the rows of
@@ -72,7 +74,8 @@ class TextClassifier(TextModel):
             callbacks: Keras callbacks.
             validation_split: The share to hold out, at random within each class and free
                 of duplicates. By default it is a tenth, up to about 10,000 texts; and once
-                those have been scored, BAM adds them to its word counts.
+                those have been scored, BAM adds them to its word counts. A later call with
+                fewer than 100 rows holds none out.
             validation_data: `(texts, labels)`, `(texts, labels, weights)` or a dataset,
                 to use in place of that split.
             class_weight: Weights in the loss, keyed by label. By default, rare classes
@@ -93,9 +96,9 @@ class TextClassifier(TextModel):
         examples = as_examples(x, y, sample_weight, fields=fields, classes=self.classes)
         classes = self.classes or find_classes([*examples.probabilities] or examples.labels)
         rows = Split.from_examples(examples, classes, self.seen)
-        parts = split_rows(
-            rows, classes, self.seen, self.options.seed, validation_split, validation_data
-        )
+        is_small_update = self.classes and len(rows) < _LEAST_ROWS_TO_SPLIT_AGAIN
+        share = 0 if is_small_update and validation_split is None else validation_split
+        parts = split_rows(rows, classes, self.seen, self.options.seed, share, validation_data)
         if not self._takes_unlabelled(list(rows.inputs)):
             if unlabelled is not None:
                 raise ValueError("This model learns nothing from unlabelled texts. A BAM does.")
@@ -107,6 +110,7 @@ class TextClassifier(TextModel):
             rows,
             *parts,
             new_unlabelled(unlabelled, *parts, self.seen),
+            is_soft=bool(examples.probabilities),
             is_default_split=validation_data is None and validation_split is None,
         )
 
@@ -115,6 +119,8 @@ class TextClassifier(TextModel):
             note = f", and {more:,} with no label" if more else ""
             print(f"Preparing {len(data.training):,} rows{note}", file=sys.stderr)
         with self._undoing_on_failure():
+            if not self.classes:
+                self._drop_layers()
             history = self._train(data, settings)
         if verbose not in (0, PROGRESS_ONLY):
             print(held_out_summary(self.held_out), file=sys.stderr)
@@ -132,7 +138,7 @@ class TextClassifier(TextModel):
         """Adds the rows to the class prior and the seen examples, and undoes the calibration."""
         softmax, rows = self._net.softmax, data.labelled
         counts = np.bincount(rows.truth[~self.seen.has(rows.hashes)], minlength=len(data.classes))
-        counts = counts + softmax.class_prior.numpy() * len(self.seen.hashes)
+        counts = counts + softmax.class_prior.numpy() * len(self.seen)
         softmax.class_prior.assign(counts / counts.sum())
         softmax.inverse_temperature.assign(1.0)
         self.seen = self.seen.adding(data.training.hashes, trained=True)
@@ -203,7 +209,7 @@ class TextClassifier(TextModel):
         if not len(rows):
             return
         validation, answers = validation.take(rows), answers.take(rows)
-        targets, weights = validation.targets(len(self.classes)), validation.weights
+        targets, weights = validation.targets, validation.weights
         factor = fit_inverse_temperature(answers.probabilities, targets, weights)
         self._net.softmax.inverse_temperature.assign(factor)
         is_read = answers.numbers[:, np.newaxis] >= 0
@@ -216,7 +222,8 @@ class TextClassifier(TextModel):
     @contextlib.contextmanager
     def _undoing_on_failure(self) -> Iterator[None]:
         """Puts the model back as it is now, if the block raises or is interrupted."""
-        config, seen, was_compiled = self.get_config(), self.seen, self.compiled
+        state, was_compiled = dict(vars(self)), self.compiled
+        learnt = {name: getattr(self, name) for name in self._learnt}
         optimizer: Any = self.optimizer if was_compiled else None
         is_used = optimizer is not None and optimizer.built
         variables = [*self.weights, *optimizer.variables] if is_used else self.weights
@@ -225,16 +232,12 @@ class TextClassifier(TextModel):
             yield
         except BaseException:
             with self.distribute_strategy.scope():
-                if config["classes"]:
-                    for variable, value in zip(variables, values, strict=True):
-                        variable.assign(value)
-                    self._read_results(config)
-                else:  # Keras cannot take layers out of a model, so it is initialised again.
-                    options, compile_options = self.options, self._compile_options
+                if vars(self).get("_net") is not state.get("_net"):
                     self.__dict__.clear()
-                    type(self).__init__(self, options, config["name"])
-                    self._compile_options = compile_options
-                self.seen, self._optimizer_is_temporary = seen, False
+                    self.__dict__.update(state)
+                for variable, value in zip(variables, values, strict=True):
+                    variable.assign(value)
+                self.__dict__.update(learnt, _optimizer_is_temporary=False)
                 if optimizer is not None and not is_used:
                     optimizer = type(optimizer).from_config(optimizer.get_config())
                 if was_compiled or self.compiled:

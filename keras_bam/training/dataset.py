@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from keras_bam.training import batching
 from keras_bam.training.plan import Shuffler
-from keras_bam.training.splits import Split
+from keras_bam.training.splits import Split, TrainingData
 
 
 @dataclasses.dataclass(frozen=True)
@@ -35,18 +35,13 @@ class EncodedDataset:
 
     @classmethod
     def from_split(
-        cls,
-        split: Split,
-        ids: list[np.ndarray],
-        class_weights: np.ndarray,
-        is_soft: bool,
-        **features: np.ndarray,
+        cls, data: TrainingData, split: Split, ids: list[np.ndarray], **features: np.ndarray
     ) -> Self:
-        """Takes the rows of `split`. Any `ids` after theirs are of rows with no label."""
-        targets = split.targets(len(class_weights)) if is_soft else split.truth
+        """Takes one split of `data`. Any `ids` after those of its rows are of unlabelled rows."""
+        targets = split.targets if data.is_soft else split.truth
         extra = len(ids) - len(split)
         targets = np.pad(targets, [(0, extra)] + [(0, 0)] * (targets.ndim - 1))
-        weights = np.pad(split.weights * class_weights[split.truth], (0, extra))
+        weights = np.pad(split.weights * data.class_weights[split.truth], (0, extra))
         return cls(ids, features, targets, weights, np.arange(len(ids)), extra > 0)
 
     @property

@@ -42,6 +42,8 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
     tokenizer: Any
     _options_type: ClassVar[type]
     _compression: ClassVar[int]
+    _learnt: ClassVar[tuple[str, ...]] = ("held_out", "seen")
+    """The attributes, beside the weights, that training sets."""
 
     def __init__(self, options: Any, name: str | None = None) -> None:
         if keras.backend.backend() != "tensorflow":
@@ -78,7 +80,7 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
     @property
     def training_rows(self) -> dict[Label, int]:
         """About how many distinct rows of each class it has learnt from."""
-        counts = self._net.softmax.class_prior.numpy() * len(self.seen.hashes)
+        counts = self._net.softmax.class_prior.numpy() * len(self.seen)
         return dict(zip(self.task.classes, map(round, counts.tolist()), strict=True))
 
     def evaluate(self, x: Any, *args: Any, **kwargs: Any) -> Any:
@@ -182,7 +184,7 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
         model = cls(cls._options_type(**config["options"]), config["name"])
         if config["classes"]:
             model._assemble_from(config)
-            model._read_results(config)
+            model.held_out = config["held_out"] and Evaluation(**config["held_out"])
             if config["format_version"] == 1:
                 format1.expect_weights(model._net.softmax)
         return model
@@ -212,9 +214,19 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
     def _text_signatures(self) -> dict[str, Callable[[tf.Tensor], dict[str, Any]]]:
         """Returns an export's other signatures. Each takes texts, and may give ragged outputs."""
 
-    def _read_results(self, config: dict[str, Any]) -> None:
-        """Takes from `config` what training found out, beside the weights."""
-        self.held_out = config["held_out"] and Evaluation(**config["held_out"])
+    def _drop_layers(self) -> None:
+        """Makes the model ready for a new network. The old objects are left as they are.
+
+        Keras cannot take layers out of a model, so it is initialised again.
+        """
+        old, strategy = dict(vars(self)), self.distribute_strategy
+        kept = {name: getattr(self, name) for name in ("build", "_compile_options", *self._learnt)}
+        self.__dict__.clear()
+        with strategy.scope():
+            TextModel.__init__(self, old["options"], old["name"])
+            self.__dict__.update(kept)
+            if old["compiled"]:
+                self._compile(old["optimizer"])
 
     def _attach(self, task: Task, network: Network) -> None:
         self._task = task

@@ -23,7 +23,7 @@ class Split:
     Attributes:
         inputs: What the model reads of each.
         truth: The index of its class.
-        probabilities: Of shape `(rows, classes)`, if those were given in the place of labels.
+        targets: Its probability of each class, which for a label is 1 or 0.
         weights: Its sample weight.
         hashes: Its hash, which its duplicates share.
         groups: A hash of its text alone, which near-duplicates share too.
@@ -32,7 +32,7 @@ class Split:
 
     inputs: Inputs
     truth: np.ndarray
-    probabilities: np.ndarray | None
+    targets: np.ndarray
     weights: np.ndarray
     hashes: np.ndarray
     groups: np.ndarray
@@ -41,11 +41,16 @@ class Split:
     @classmethod
     def from_examples(cls, examples: Examples, classes: list[Label], seen: SeenExamples) -> Self:
         """Numbers the labels, and hashes the rows."""
-        groups = hash_groups(examples.inputs["text"])
+        groups, truth = (
+            hash_groups(examples.inputs["text"]),
+            class_numbers(examples.labels, classes),
+        )
         return cls(
             examples.inputs,
-            class_numbers(examples.labels, classes),
-            examples.probability_table(classes) if examples.probabilities else None,
+            truth,
+            examples.probability_table(classes)
+            if examples.probabilities
+            else one_hot(truth, len(classes)),
             examples.weights,
             seen.hash(examples.inputs),
             groups,
@@ -54,10 +59,6 @@ class Split:
 
     def __len__(self) -> int:
         return len(self.truth)
-
-    def targets(self, classes: int) -> np.ndarray:
-        """Returns each row's probability of each class, which for a label is 1 or 0."""
-        return one_hot(self.truth, classes) if self.probabilities is None else self.probabilities
 
     def take(self, rows: np.ndarray) -> Self:
         """Returns the rows at these indices."""
@@ -76,6 +77,7 @@ class TrainingData:
         training: Those to take gradients on.
         validation: Those to stop and calibrate on.
         unlabelled: More rows, none of which stands in the other two.
+        is_soft: Whether probabilities were given in the place of labels.
         is_default_split: Whether the validation rows were held out without being asked for.
     """
 
@@ -85,6 +87,7 @@ class TrainingData:
     training: Split
     validation: Split
     unlabelled: Inputs
+    is_soft: bool
     is_default_split: bool
 
     @property

@@ -27,12 +27,13 @@ def class_weights(examples: Sequence[Example], neutral_weight: float = 1.0) -> n
 
     Args:
         examples: Real examples.
-        neutral_weight: A further factor on the neutral ones, as most sources have none.
+        neutral_weight: A further factor on those that state a fact, as few sources have any.
     """
     counts = Counter((example.source, example.label) for example in examples)
     weights = {}
     for (source, label), count in counts.items():
         polar = (counts[source, "negative"] + counts[source, "positive"]) / 2
-        weight = min(_MAX_WEIGHT, (polar or count) / count)
-        weights[source, label] = weight * (neutral_weight if label == "neutral" else 1)
-    return np.array([weights[example.source, example.label] for example in examples], np.float32)
+        weights[source, label] = min(_MAX_WEIGHT, (polar or count) / count)
+    evened = np.array([weights[example.source, example.label] for example in examples], np.float32)
+    evened[[one.label == "neutral" and not one.rated for one in examples]] *= neutral_weight
+    return evened

@@ -19,10 +19,12 @@ from keras_bam.text.vocabulary import Vocabulary
 
 _SETTINGS = tomllib.loads((resources.files(__package__) / "settings.toml").read_text("utf-8"))
 NOISY_SOURCES: tuple[str, ...] = tuple(_SETTINGS["noisy"])
+_SOURCE_WEIGHTS = dict.fromkeys(NOISY_SOURCES, 0.5) | dict.fromkeys(_SETTINGS["careful"], 2.0)
 RESERVED_WORDS: tuple[str, ...] = tuple(_SETTINGS["reserved_words"].split())
 
 _MAX_CHARACTERS = {"en": 400, "zh": 140}
 _UNPUNCTUATED_SHARE = 0.2
+_CONTRAST = re.compile(r"\b(but|however|though|although)\b|但|不过|可是", re.IGNORECASE)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -44,11 +46,11 @@ class Recipe:
     facts: int = 25_000
     """Real clauses in each language that state no opinion."""
 
-    neutral_weight: float = 2.5
-    """A factor on the weight of the real neutral examples."""
+    neutral_weight: float = 1.5
+    """A factor on the weight of the real examples that are neutral as facts, not as lukewarm."""
 
     made_weight: float = 0.7
-    """The weight of a generated, negated or joined example. A real one weighs about 1."""
+    """The weight of a made example or a found fact. A real one weighs about 1."""
 
     noisy_sources: Collection[str] = NOISY_SOURCES
     """Sources whose texts are not negated or joined."""
@@ -87,8 +89,15 @@ def select(examples: Sequence[Example], benchmarks: Iterable[str], recipe: Recip
     return [
         example._replace(text=editing.shorten(example.text, _MAX_CHARACTERS[example.language]))
         for example in capped
-        if example.text not in forbidden
+        if example.text not in forbidden and not _is_lukewarm_contrast(example)
     ]
+
+
+def _is_lukewarm_contrast(example: Example) -> bool:
+    """Three stars for "good, but bad" would teach that a contrast has no winner."""
+    is_short = len(example.text) <= _MAX_CHARACTERS[example.language] // 2
+    is_lukewarm = example.rated and example.label == "neutral"
+    return is_lukewarm and is_short and bool(_CONTRAST.search(example.text))
 
 
 def build_vocabulary(real: Sequence[Example]) -> Vocabulary:
@@ -126,9 +135,9 @@ def build_training_set(
     )
 
     weights = [
-        balancing.class_weights(real, recipe.neutral_weight),
-        np.full(len(made), recipe.made_weight, np.float32),
-        np.ones(len(facts), np.float32),
+        balancing.class_weights(real, recipe.neutral_weight)
+        * np.array([_SOURCE_WEIGHTS.get(example.source, 1) for example in real], np.float32),
+        np.full(len(made) + len(facts), recipe.made_weight, np.float32),
     ]
     generator = random.Random(recipe.seed)
     examples = [_vary_punctuation(example, generator) for example in (*real, *made, *facts)]

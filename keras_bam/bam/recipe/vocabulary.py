@@ -1,5 +1,6 @@
 """The ready-made model's vocabulary, which has no word that is rare across the sources."""
 
+import dataclasses
 import math
 import re
 from collections import Counter, defaultdict
@@ -9,7 +10,9 @@ from keras_bam.bam.recipe.corpora import Example
 from keras_bam.core.characters import HAN
 from keras_bam.core.privacy import redact
 from keras_bam.text import chinese
+from keras_bam.text.credits import token_credits
 from keras_bam.text.discovery import discover_vocabulary
+from keras_bam.text.longest_match import SPLIT_CONTRACTION
 from keras_bam.text.vocabulary import Vocabulary
 
 _TEXTS_PER_SOURCE = 12_000
@@ -56,10 +59,12 @@ def common_vocabulary(
     kept = sorted(spread, key=lambda token: (-spread[token], token))[:max_tokens]
     latin = " ".join(filter(_LATIN_WORD.fullmatch, kept))
     # Discovery makes one piece for every four words that it is allowed.
-    return discover_vocabulary([latin], 4 * pieces, [*kept, *own_words])
+    vocabulary = discover_vocabulary([latin], 4 * pieces, [*kept, *own_words], min_sources=1)
+    credits = token_credits(vocabulary.tokens, scripts=("LATIN", "CJK"))
+    return dataclasses.replace(vocabulary, credits=credits)
 
 
 def _tokens(text: str) -> set[str]:
-    folded = redact(text)
+    folded = redact(re.sub(SPLIT_CONTRACTION, r"\1", text))
     han_words = (word for run in _HAN_RUN.findall(folded) for word in chinese.segment(run))
     return {*folded, *_LATIN_WORD.findall(folded), *han_words} - {" "}

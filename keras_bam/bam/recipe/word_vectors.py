@@ -5,7 +5,8 @@ import itertools
 import numpy as np
 
 from keras_bam.core import extras
-from keras_bam.text.vocabulary import PIECE_MARK, Vocabulary
+from keras_bam.text.longest_match import PIECE_MARK
+from keras_bam.text.vocabulary import Vocabulary
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _BATCH_SIZE = 256

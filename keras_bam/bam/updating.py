@@ -1,0 +1,54 @@
+"""What keeps a later `fit` on a few rows from undoing what the model knew."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+import keras
+import numpy as np
+
+from keras_bam.bam import counting
+from keras_bam.bam.network import BamNetwork
+from keras_bam.runtime.batches import run_batches
+from keras_bam.runtime.engine import Engine
+from keras_bam.text.tokenizer import Tokens
+from keras_bam.training.splits import Split
+
+_ROUNDS = 8
+_GROWTH = 3
+_SURE_ENOUGH = 0.6
+
+
+@contextlib.contextmanager
+def averaging_with_present(variables: Sequence[keras.Variable], share: float) -> Iterator[None]:
+    """Keeps only `share` of the change that the block makes to `variables`.
+
+    The result is the mean of the old model and the new one, each weighted by its number of rows.
+    """
+    before = [variable.numpy() for variable in variables]
+    yield
+    for variable, old in zip(variables, before, strict=True) if share < 1 else ():
+        variable.assign(old + share * (variable.numpy() - old))
+
+
+def learn_corrections(
+    network: BamNetwork, engine: Engine, given: Split, ids: list[np.ndarray]
+) -> None:
+    """Counts the texts that are still answered wrongly again and again, until they are right.
+
+    The extra counts go almost only to the rare words and pairs of each text, so the answers for
+    other texts hardly move.
+    """
+    assert network.evidence
+    rarity = [1 / np.maximum(c.numpy().sum(axis=1), 1) ** 2 for c in network.evidence.counts]
+    rows = np.flatnonzero(given.weights > 0)
+    for number in range(_ROUNDS):
+        tokens = Tokens.from_rows([ids[row] for row in rows])
+        probabilities = run_batches(engine, "predict", tokens)["probabilities"]
+        truth = given.truth[rows]
+        is_wrong = probabilities.argmax(axis=1) != truth
+        is_unsure = probabilities[np.arange(len(rows)), truth] < _SURE_ENOUGH
+        rows = rows[is_wrong | (is_unsure & (number > 0))]
+        if not len(rows):
+            return
+        weights = given.targets[rows] * _GROWTH**number
+        counting.count(network.evidence, [ids[row] for row in rows], weights, rarity)
