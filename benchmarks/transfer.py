@@ -14,9 +14,9 @@ import keras_bam
 from benchmarks import corpora, peers, runs
 from benchmarks.measuring import markdown_table
 
-_SEEDS = {100: 3, 500: 3, "all": 1}
+_SEEDS = {100: 2, 500: 2, "all": 1}
 _CORRECTIONS = 30
-_ROUND, _ROUND_SEEDS = 200, 2
+_ROUND, _ROUND_SEEDS = 200, 1
 
 
 def sample(corpus: str, labels: int | str, seed: int) -> corpora.Fold:

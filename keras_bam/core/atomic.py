@@ -28,9 +28,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 @contextlib.contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
     """Yields a hidden folder in `parent`. Whatever is not moved out of it is removed."""
-    draft = parent / f".{secrets.token_hex(8)}.part"
+    draft, is_new = parent / f".{secrets.token_hex(8)}.part", not parent.exists()
     draft.mkdir(parents=True)
     try:
         yield draft
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+        if is_new:
+            with contextlib.suppress(OSError):  # It is not empty.
+                parent.rmdir()

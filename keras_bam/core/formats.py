@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from keras_bam.core.extras import MissingExtraError
-
 FORMAT_VERSION = 2
 BAM_CLASS = "keras_bam>BAM"
 
@@ -44,7 +42,7 @@ def opening_model(path: Path) -> Iterator[zipfile.ZipFile]:
                 yield archive
         except ModelFileError as error:
             raise ModelFileError(f"{path}: {error}") from None
-        except MissingExtraError:
+        except ImportError:  # The fault is in what is installed, not in the file.
             raise
         except Exception as error:  # zipfile, json, h5py, Keras and LiteRT each have their own.
             cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
