@@ -7,7 +7,7 @@ import importlib
 import sys
 
 SPEED = ("speed", "costs", "serving", "files", "bdpt.speed")
-TRAINING = ("bdpt.accuracy", "few_labels", "interfaces", "papers.reproduce")
+TRAINING = ("bdpt.accuracy", "few_labels", "multilabel", "interfaces", "papers.reproduce")
 QUALITY = ("ready_made", "transfer", "accuracy", "topics", "coherence", "faithfulness")
 PARTS = (*QUALITY, *SPEED, *TRAINING)
 

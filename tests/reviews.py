@@ -36,3 +36,16 @@ def reviews(rows, seed=0, negative_share=0.4):
     negative = round(rows * negative_share)
     labels = ["negative"] * negative + ["positive"] * (rows - negative)
     return [review(rng, label) for label in labels], labels
+
+
+def themed_reviews(rows, seed=0):
+    """Returns texts, and for each the list of up to two themes that it speaks of."""
+    rng = random.Random(seed)
+    labels = [sorted(rng.sample(list(THEMES), rng.randrange(3))) for _ in range(rows)]
+    others = ["the", "and", "then", "was", "today", "again", "还有", "今天", "我们", "good", "bad"]
+
+    def text(themes):
+        words = [rng.choice(THEMES[theme]) for theme in themes] + rng.choices(others, k=4)
+        return " ".join(rng.sample(words, len(words)))
+
+    return list(map(text, labels)), labels

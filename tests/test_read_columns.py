@@ -105,26 +105,6 @@ def test_an_unknown_heading_or_footer_is_named(read, content, row):
 
 
 @pytest.mark.parametrize(
-    "labels",
-    [
-        *(["joy", "fear", f"joy{mark}fear"] for mark in [*",;|#/+& 、，", ", ", " and "]),
-        ["joy", "anger", "joy#surprise"],
-        ["1", "2", "1,20"],
-        ["joy", "fear", "['joy', 'fear']"],
-    ],
-)
-def test_several_labels_in_a_row_are_refused(read, labels):
-    content = table("text\tlabel", "{text}\t{label}", [*labels, *labels, *labels[:2]])
-    with pytest.raises(ValueError, match=r"row 4: .* is several labels"):
-        read(content, "a.tsv")
-
-
-def test_two_marks_in_a_one_hot_row_are_refused(read):
-    with pytest.raises(ValueError, match=r"row 3: .*'joy', 'fear'.* is several labels"):
-        read(table("text,joy,fear", labels=["1,0", "1,1"] * 4))
-
-
-@pytest.mark.parametrize(
     ("name", "labels", "classes"),
     [
         ("label", ["1.1", "1.10"], None),

@@ -77,8 +77,6 @@ def test_an_object_that_is_null_in_some_rows(read):
         ([{"text": ["The", "room"]}], "row 1: the text is a list"),
         ([{"text": "Good"}, {"text": {"en": "Bad"}}], "row 2: the text is a list or an object"),
         ([{"text": "Good", "label": [[0, 4, "POS"]]}], "row 1: the label is a list"),
-        ([{"text": "Good", "label": ["joy", "fear"]}], "row 1: '.*joy.*fear.*' is several labels"),
-        ([{"text": "Good", "label": ["food", "price"]}], "row 1: '.*food.*price.*' is several"),
     ],
 )
 def test_structure_is_never_read_as_a_text_or_a_class(read, records, message):

@@ -244,7 +244,6 @@ BAD_FILES = {
     "line 2: it is longer than the limit": ("a.csv", "text\n" + "a" * 3_000_000),
     "line 2, character 10: this is not JSON": ("a.jsonl", '{"text": "a"}\n{"text": }\n'),
     "too deep": ("a.json", "[" * 100_000),
-    "line 1: it has 2 labels": ("a.txt", "__label__a __label__b text"),
     "declares XML entities": ("a.xml", ENTITY),
     "not well-formed XML.*line 1": ("a.xml", "<sentences><a></sentences>"),
     "damaged Parquet": ("a.parquet", "PAR1 cut short"),

@@ -75,6 +75,7 @@ class KerasBam(TextModel, BamPredictor):
             "topics": vars(self.topic_summary),
             "training_rows": list(self.training_rows.values()),
             "count_scale": self._count_scale,
+            "task": self.task.to_json(),
         }
 
     @classmethod
@@ -131,7 +132,7 @@ class KerasBam(TextModel, BamPredictor):
                 base = BamLayers(pretrained[0], base_sizes, prefix="pretrained_")
             network = BamNetwork(self.options, sizes, base)
         self.tokenizer, self._engine = tokenizer, KerasEngine(network)
-        self._attach(Task(tuple(classes)), network)
+        self._attach(Task(tuple(classes), multi_label=sizes.multi_label), network)
 
     def _classifier(self) -> GraphClassifier:
         return GraphClassifier(self._tokenizer_in_ops(), self._net, len(self.classes), BATCH_TOKENS)

@@ -8,7 +8,7 @@ import numpy as np
 from keras_bam.bam import counting
 from keras_bam.bam.evidence import NgramEvidence
 from keras_bam.core.seen import SeenExamples
-from keras_bam.runtime.counts import count_weights, length_weights
+from keras_bam.runtime.counts import count_columns, count_weights, length_weights
 from keras_bam.text.tokenizer import Tokens
 from keras_bam.training.splits import Split
 
@@ -17,12 +17,15 @@ _MOST_PSEUDO_WEIGHT = 6
 """All pseudo-labels together weigh at most this many times as much as all labels."""
 
 
-def own_counts(rows: Split, tokens: Tokens, seen: SeenExamples, scale: float | None) -> np.ndarray:
+def own_counts(
+    rows: Split, tokens: Tokens, seen: SeenExamples, scale: float | None, multi_label: bool
+) -> np.ndarray:
     """Returns what each row adds to the counts. Duplicates count once, with their mean."""
+    columns = count_columns(rows.targets, multi_label)
     if not rows:
-        return rows.targets
+        return columns
     weights = rows.weights * length_weights(tokens.lengths, seen.is_format_1)
-    counts = count_weights(rows.targets, weights, scale)
+    counts = count_weights(columns, weights, scale)
     _, text, copies = np.unique(rows.hashes, return_inverse=True, return_counts=True)
     means = np.zeros((len(copies), counts.shape[1]), np.float32)
     np.add.at(means, text, counts / copies[text, np.newaxis])

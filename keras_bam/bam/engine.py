@@ -42,13 +42,17 @@ class KerasEngine:
     def _trace(self, signature: str) -> Any:
         with self._lock:
             if signature not in self._traced:
-                specs = {"ids": tf.TensorSpec([None, None], tf.int32, "ids")}
-                if signature == "leave_one_out":
-                    shape = self._network.predictor.output_shape
-                    specs["own_counts"] = tf.TensorSpec(shape, name="own_counts")
                 function = tf.function(self._makers()[signature](), autograph=False)
-                self._traced[signature] = function.get_concrete_function(**specs)
+                self._traced[signature] = function.get_concrete_function(**self._specs(signature))
             return self._traced[signature]
+
+    def _specs(self, signature: str) -> dict[str, tf.TensorSpec]:
+        network, specs = self._network, [tf.TensorSpec([None, None], tf.int32, "ids")]
+        if signature == "leave_one_out" and network.evidence:
+            specs.append(tf.TensorSpec([None, network.evidence.columns], name="own_counts"))
+        if signature == "explain" and network.sizes.multi_label:
+            specs.append(tf.TensorSpec([None, network.sizes.classes], name="asked"))
+        return {spec.name: spec for spec in specs}
 
     def _makers(self) -> dict[str, Callable[[], Callable[..., dict[str, tf.Tensor]]]]:
         network = self._network

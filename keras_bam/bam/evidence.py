@@ -8,6 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from keras_bam.bam.lookup import TABLE_DTYPE, look_up
 from keras_bam.layers.types import Shape, Tensor
 
 # Every feature starts as if this many texts had it, split as the classes are.
@@ -35,17 +36,19 @@ class NgramEvidence(keras.layers.Layer):
         parts: How many part ids there are, counting 0, which is padding.
         pair_buckets: How many counts the pairs are hashed to.
         classes: How many classes there are.
+        multi_label: Whether a text can have several of them. The evidence for each then compares
+            the texts that have it with those that do not, and a last column counts all texts.
 
     Call arguments:
         ids: Integers of shape `(batch, length)`.
-        own_counts: What each text added to the counts, of shape `(batch, classes)`.
+        own_counts: What each text added to the counts, of shape `(batch, columns)`.
             Without it, the evidence is read from tables made beforehand.
         gates: Of shape `(batch, length)`. As a word fades, so does its half of each pair that
             it is in, and its neighbours begin to form a pair.
 
     Returns:
         Evidence of shape `(batch, length, 3 * classes + 2)`; or of width 5 for two
-        classes, where one's ratio is minus the other's.
+        classes that exclude each other, where one's ratio is minus the other's.
     """
 
     def __init__(
@@ -55,6 +58,7 @@ class NgramEvidence(keras.layers.Layer):
         parts: int,
         pair_buckets: int,
         classes: int,
+        multi_label: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
@@ -63,20 +67,22 @@ class NgramEvidence(keras.layers.Layer):
         self.parts = parts
         self.pair_buckets = pair_buckets
         self.classes = classes
-        self._ratios = 1 if classes == 2 else classes
+        self.multi_label = multi_label
+        self.columns = classes + 1 if multi_label else classes
+        self._ratios = 1 if self.columns == 2 else classes
 
     def build(self, ids_shape: Shape) -> None:
         def table(name: str, *shape: int, dtype: str = "float32") -> keras.Variable:
             return self.add_weight(shape, "zeros", dtype, trainable=False, name=name)
 
         words, pairs = self.vocabulary_size, self.pair_buckets + self.vocabulary_size
-        self.word_parts = table("word_parts", words, self.parts_per_word, dtype="int32")
-        self.pair_offsets = table("pair_offsets", words, dtype="int32")
+        self.word_parts = table("word_parts", words, self.parts_per_word, dtype=TABLE_DTYPE)
+        self.pair_offsets = table("pair_offsets", words, dtype=TABLE_DTYPE)
         self.class_prior = table("class_prior", self.classes)
         self.counts = (
-            table("word_counts", words, self.classes),
-            table("part_counts", self.parts, self.classes),
-            table("pair_counts", pairs, self.classes),
+            table("word_counts", words, self.columns),
+            table("part_counts", self.parts, self.columns),
+            table("pair_counts", pairs, self.columns),
         )
         self.word_table = table("word_table", words, 2 * self._ratios + 1)
         self.pair_table = table("pair_table", pairs, self._ratios + 1)
@@ -104,8 +110,12 @@ class NgramEvidence(keras.layers.Layer):
 
     def features(self, ids: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Returns the rows of `counts` that each position reads, each `(batch, length, n)`."""
-        parts = ops.take(self.word_parts, ids, axis=0)
+        parts = look_up(self.word_parts, ids)
         return ops.expand_dims(ids, -1), parts, ops.expand_dims(self._pairs(ids), -1)
+
+    def total(self, counts: Tensor) -> Tensor:
+        """Returns how many texts the rows of `counts` stand for, as a last axis of size 1."""
+        return counts[..., -1:] if self.multi_label else ops.sum(counts, axis=-1, keepdims=True)
 
     def add_counts(self, counts: Sequence[np.ndarray]) -> None:
         """Adds to `counts`, and makes the tables anew."""
@@ -113,8 +123,11 @@ class NgramEvidence(keras.layers.Layer):
             is_feature = np.arange(len(more))[:, np.newaxis] > 0
             variable.assign(ops.relu(variable + more * is_feature))
         totals = ops.sum(self.counts[0], axis=0) + 1
-        self.class_prior.assign(totals / ops.sum(totals))
-        no_counts = ops.zeros((1, self.classes))
+        # One more text with no label keeps a prior below 1, even if every text has the label.
+        self.class_prior.assign(
+            totals[: self.classes] / (self.total(totals) + int(self.multi_label))
+        )
+        no_counts = ops.zeros((1, self.columns))
 
         def in_parts(evidence: Callable[[Tensor], Tensor], rows: int) -> Tensor:
             step = _CELLS_AT_ONCE // self.classes
@@ -128,7 +141,7 @@ class NgramEvidence(keras.layers.Layer):
 
     def sum_of_ratios(self) -> np.ndarray:
         """Returns the kernel that adds the evidence up into each class's logit."""
-        ratio = np.array([[-0.5, 0.5]]) if self.classes == 2 else np.eye(self.classes)
+        ratio = np.array([[-0.5, 0.5]]) if self._ratios == 1 else np.eye(self.classes)
         count = np.zeros((1, self.classes))
         return np.concatenate([ratio, ratio, count, ratio, count])
 
@@ -136,10 +149,10 @@ class NgramEvidence(keras.layers.Layer):
         # A random offset for the first word, plus the second's id: a hash that needs
         # neither 64-bit integers nor a remainder.
         previous = ops.pad(ids, [[0, 0], [gap, 0]])[:, :-gap]
-        return ops.take(self.pair_offsets, previous, axis=0) + ids
+        return look_up(self.pair_offsets, previous) + ids
 
     def _word_evidence(self, ids: Tensor, own_counts: Tensor) -> Tensor:
-        parts = ops.take(self.word_parts, ids, axis=0)
+        parts = look_up(self.word_parts, ids)
         of_parts = self._evidence(self.counts[1], parts, ops.expand_dims(own_counts, -2))[..., :-1]
         number = ops.sum(ops.cast(parts > 0, of_parts.dtype), axis=-1, keepdims=True)
         of_parts = ops.sum(of_parts, axis=-2) * ops.rsqrt(ops.maximum(number, 1))
@@ -147,11 +160,10 @@ class NgramEvidence(keras.layers.Layer):
 
     def _evidence(self, counts: keras.Variable, rows: Tensor, own_counts: Tensor) -> Tensor:
         inside = ops.relu(ops.take(counts, rows, axis=0) - own_counts)
-        total = ops.sum(inside, axis=-1, keepdims=True)
-        inside, prior = inside[..., -self._ratios :], self.class_prior[-self._ratios :]
-        ratios = ops.log(
-            (inside / prior + _PSEUDO_COUNT) / ((total - inside) / (1 - prior) + _PSEUDO_COUNT)
-        )
+        total, own = self.total(inside), slice(self.classes - self._ratios, self.classes)
+        inside, prior = inside[..., own], self.class_prior[own]
+        outside = ops.relu(total - inside)
+        ratios = ops.log((inside / prior + _PSEUDO_COUNT) / (outside / (1 - prior) + _PSEUDO_COUNT))
         return ops.concatenate([_RATIO_SCALE * ratios, _COUNT_SCALE * ops.log(1 + total)], axis=-1)
 
     def compute_output_shape(self, ids_shape: Shape) -> Shape:
@@ -165,4 +177,5 @@ class NgramEvidence(keras.layers.Layer):
             "parts": self.parts,
             "pair_buckets": self.pair_buckets,
             "classes": self.classes,
+            "multi_label": self.multi_label,
         }

@@ -2,7 +2,8 @@
 
 The network has a gate on each token. All that the token brings goes through it: its vector, its
 evidence, the pairs that it is in, and its count in the bag of words. A token's contribution is
-the gradient of the predicted class's log-odds at its gate.
+the gradient of the predicted class's log-odds at its gate; or, with several labels, of the sum of
+theirs.
 
 Attention lets the strongest words hide the others. So those keep their own gradients, and the
 others get theirs from a second pass, on the text without them. A network that reads negation has
@@ -21,18 +22,19 @@ class GradientExplainer:
     """Explains a padded batch of ids, in graph ops."""
 
     def __init__(self, network: BamNetwork) -> None:
-        self._softmax = network.softmax
+        self._head = network.head
         self._probe = network.probe()
         self._reads_negation = bool(network.pretrained or network.options.gated_blocks)
 
-    def __call__(self, ids: tf.Tensor) -> dict[str, tf.Tensor]:
+    def __call__(self, ids: tf.Tensor, asked: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
         """Returns each text's `probabilities`, and each token's `contribution` and `attention`.
 
         With a topic model, also each text's `topics`, and each token's `topic` and `topic_weight`.
+        Where `asked` has a 1 in a text's row, that label is explained in the place of its own.
         """
-        inner, gradients = self._gradients(ids)
+        inner, gradients = self._gradients(ids, asked)
         if not self._reads_negation:
-            gradients = self._uncover(ids, gradients, inner["logits"])
+            gradients = self._uncover(ids, gradients, inner["chosen"])
         outputs = {name: inner[name] for name in ("probabilities", "attention")}
         outputs["contribution"] = gradients
         if "topics" in inner:
@@ -41,7 +43,7 @@ class GradientExplainer:
             outputs["topic_weight"] = tf.reduce_max(inner["word_topics"], -1)
         return outputs
 
-    def _uncover(self, ids: tf.Tensor, first: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+    def _uncover(self, ids: tf.Tensor, first: tf.Tensor, chosen: tf.Tensor) -> tf.Tensor:
         """Returns the `first` gradients of the strongest words, and the second pass's of others."""
         is_token = ids > 0
         counts = tf.reduce_sum(tf.cast(is_token, tf.float32), axis=1)
@@ -52,20 +54,19 @@ class GradientExplainer:
         starts = tf.expand_dims(tf.range(tf.shape(ids)[0]) * tf.shape(ids)[1], 1)
         moved_to = starts + tf.cumsum(tf.cast(stays, tf.int32), axis=1, exclusive=True)
         rest = tf.math.unsorted_segment_sum(tf.where(stays, ids, 0), moved_to, tf.size(ids))
-        _, second = self._gradients(tf.reshape(rest, tf.shape(ids)), logits)
+        _, second = self._gradients(tf.reshape(rest, tf.shape(ids)), chosen)
         return tf.where(stays, tf.gather(tf.reshape(second, [-1]), moved_to), first)
 
     def _gradients(
-        self, ids: tf.Tensor, whole_logits: tf.Tensor | None = None
+        self, ids: tf.Tensor, asked: tf.Tensor | None
     ) -> tuple[dict[str, tf.Tensor], tf.Tensor]:
-        """Differentiates the log-odds of the class that leads in `whole_logits`, or else here."""
+        """Differentiates the log-odds of the classes that are `asked`, or else of the answer."""
         gates = tf.ones_like(ids, tf.float32)
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(gates)
             inner = self._probe([ids, gates])
-            logits = inner["logits"] * self._softmax.inverse_temperature
-            predicted = tf.argmax(logits if whole_logits is None else whole_logits, 1)
-            chosen = tf.one_hot(predicted, logits.shape[1])
-            others = tf.reduce_logsumexp(logits + _VERY_LOW * chosen, axis=1)
-            log_odds = tf.reduce_sum(logits * chosen, axis=1) - others
-        return inner, tape.gradient(log_odds, gates)
+            chosen = self._head.chosen(tf.stop_gradient(inner["logits"]))
+            if asked is not None:
+                chosen = asked + chosen * (1 - tf.reduce_max(asked, axis=1, keepdims=True))
+            log_odds = self._head.log_odds(inner["logits"], chosen)
+        return inner | {"chosen": chosen}, tape.gradient(log_odds, gates)

@@ -31,7 +31,7 @@ def copy_layers(
     old: BamLayers, new: BamLayers, old_vocabulary: Vocabulary, vocabulary: Vocabulary
 ) -> None:
     """Copies all weights. A new token's vector is the mean of those that it was read as before."""
-    for source, target in zip(old.layers, new.layers, strict=False):  # One may lack the softmax.
+    for source, target in zip(old.layers, new.layers, strict=False):  # One may lack the head.
         if target.built:
             copy_padded(source.weights, target.weights)
 

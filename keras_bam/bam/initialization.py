@@ -45,7 +45,7 @@ class InitialWeights:
         cls,
         ids: list[np.ndarray],
         vocabulary: Vocabulary,
-        classes: int,
+        data: TrainingData,
         options: BamOptions,
         vectors: np.ndarray | None = None,
     ) -> Self:
@@ -62,12 +62,13 @@ class InitialWeights:
             table = finding_vectors.result()
 
         sizes = BamSizes(
-            classes=classes,
+            classes=len(data.classes),
             tokens=len(vocabulary),
             embedding_size=table.shape[1],
             topic_words=len(topic_words) + 1,
             parts=int(word_parts.max()) + 1,
-            pair_buckets=counting.choose_pair_buckets(ids, classes),
+            pair_buckets=counting.choose_pair_buckets(ids, len(data.classes)),
+            multi_label=data.multi_label,
         )
         rng = np.random.default_rng(options.seed)
         pair_offsets = rng.integers(sizes.pair_buckets, size=sizes.tokens)

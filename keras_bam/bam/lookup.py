@@ -7,6 +7,14 @@ from keras import ops
 
 from keras_bam.layers.types import Shape, Tensor
 
+TABLE_DTYPE = "int64"
+"""TensorFlow keeps an int32 variable off the GPU, where XLA cannot read it."""
+
+
+def look_up(table: keras.Variable, ids: Tensor) -> Tensor:
+    """Returns the entries of a table of integers, in the type that ids have."""
+    return ops.cast(ops.take(table, ids, axis=0), "int32")
+
 
 @keras.saving.register_keras_serializable("keras_bam")
 class Lookup(keras.layers.Layer):
@@ -22,10 +30,10 @@ class Lookup(keras.layers.Layer):
 
     def build(self, ids_shape: Shape) -> None:
         shape = (self.vocabulary_size,)
-        self.table = self.add_weight(shape, "zeros", "int32", trainable=False, name="table")
+        self.table = self.add_weight(shape, "zeros", TABLE_DTYPE, trainable=False, name="table")
 
     def call(self, ids: Tensor) -> Tensor:
-        return ops.take(self.table, ids, axis=0)
+        return look_up(self.table, ids)
 
     def get_config(self) -> dict[str, Any]:
         return {**super().get_config(), "vocabulary_size": self.vocabulary_size}

@@ -70,7 +70,7 @@ class BAM(KerasBam, TextClassifier):
         held_out = self.encode(data.validation.inputs)
         share = self._share_of(data.labelled)
 
-        with averaging_with_present([self._net.softmax.inverse_temperature], share):
+        with averaging_with_present(self._net.head.calibration, share):
             counts = self._count(training, labelled)
             self._take_in(data)
             held_out_counts = self._own_counts(data.validation, held_out)
@@ -97,7 +97,7 @@ class BAM(KerasBam, TextClassifier):
         if share >= _SMALL_SHARE:
             self._summarise_topics(ids, training.truth)
         elif not data.is_soft:
-            learn_corrections(self._net, self._engine, training, labelled)
+            learn_corrections(self._net, self._engine, self.task, training, labelled)
         return history
 
     def _initialize(self, data: TrainingData) -> list[np.ndarray]:
@@ -112,17 +112,19 @@ class BAM(KerasBam, TextClassifier):
             vocabulary = with_credits(ready.vocabulary.extended(vocabulary), texts, vocabulary)
         tokenizer = Tokenizer(vocabulary)
         ids = tokenizer.encode(texts)
-        initial = InitialWeights.learn(ids, vocabulary, len(data.classes), self.options, vectors)
+        initial = InitialWeights.learn(ids, vocabulary, data, self.options, vectors)
         base = (ready.options, ready._net.sizes) if ready else None
         self._assemble(tokenizer, initial.sizes, data.classes, base)
         with self.distribute_strategy.scope():
             initial.assign_to(self._net)
+        if data.multi_label:
+            self._net.classifier.bias.assign(data.label_log_odds)
 
         labelled = Tokens.from_rows(ids[: len(training)])
         self._count_scale = float(np.mean(training.weights * length_weights(labelled.lengths)))
         if ready and self._net.pretrained:
             growth.copy_layers(ready._net, self._net.pretrained, ready.vocabulary, vocabulary)
-            weights = training.weights * data.class_weights[training.truth]
+            weights = data.loss_weights(training)
             start_head(self._net, self._engine, labelled.rows(), training.targets, weights)
         return ids
 
@@ -179,7 +181,8 @@ class BAM(KerasBam, TextClassifier):
         return len(distinct) / (len(self.seen) + np.count_nonzero(~self.seen.has(distinct)))
 
     def _own_counts(self, rows: Split, ids: list[np.ndarray]) -> np.ndarray:
-        return own_counts(rows, Tokens.from_rows(ids), self.seen, self._count_scale)
+        tokens, multi_label = Tokens.from_rows(ids), self.task.multi_label
+        return own_counts(rows, tokens, self.seen, self._count_scale, multi_label)
 
     def _count(self, rows: Split, ids: list[np.ndarray]) -> np.ndarray:
         """Counts the rows that are not counted yet, and returns what each row adds."""
@@ -192,7 +195,7 @@ class BAM(KerasBam, TextClassifier):
         hashes, pseudo = self.seen.hash(data.unlabelled), self._pseudo_labels
         rows = np.flatnonzero(~self.seen.has(hashes) & ~np.isin(hashes, pseudo.hashes))
         # With more than two classes, pseudo-labels pile up on the largest, and cost accuracy.
-        if len(rows) and len(self.classes) == 2:
+        if len(rows) and len(self.classes) == 2 and not data.multi_label:
             tokens = Tokens.from_rows([ids[row] for row in rows])
             probabilities = run_batches(self._engine, "predict", tokens)["probabilities"]
             self._pseudo_labels = pseudo.adding(
@@ -206,4 +209,4 @@ class BAM(KerasBam, TextClassifier):
             tokens, truth = Tokens.from_rows(ids[::step]), truth[::step]
             mixtures = run_batches(self._engine, "topics", tokens)["topics"]
             summary = summarise_topics(self._net, self.vocabulary, tokens, mixtures.sum(axis=0))
-            self._topic_summary = summary.recount(mixtures[: len(truth)], truth, len(self.classes))
+            self._topic_summary = summary.recount(mixtures[: len(truth)], truth)

@@ -14,7 +14,7 @@ from keras_bam.layers import NTMEncoder, SentimentPriorAttention, TopicWordAtten
 from keras_bam.layers.types import Tensor
 from keras_bam.runtime.counts import LENGTH_OFFSET
 from keras_bam.text.vocabulary import MAX_PARTS
-from keras_bam.training.softmax import CalibratedSoftmax
+from keras_bam.training.network import make_head
 
 _MOST_TOKENS, _MOST_TOKENS_BY_CLASSES = 2**17, 2**20
 # Adam moves every weight by about the same step, so a weight's scale sets how fast it
@@ -24,6 +24,7 @@ _VECTOR_SCALE, _EVIDENCE_SCALE = 0.2, 3.0
 _HIDDEN_SCALE, _SUBJECT_SCALE = 0.2, 0.5
 _VECTOR_SPREAD = 0.4
 _NAIVE_BAYES_START = 0.1
+_VERY_LOW = -1e4
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,6 +37,7 @@ class BamSizes:
     topic_words: int
     parts: int
     pair_buckets: int
+    multi_label: bool = False
 
 
 class BamLayers:
@@ -81,6 +83,11 @@ class BamLayers:
             sizes.classes, "evidence_sum", use_bias=False, kernel_initializer="zeros"
         )
         self.pretrained_head = dense(sizes.classes, "pretrained_head", kernel_initializer="zeros")
+        self.label_scores = (
+            dense(sizes.classes, "label_scores", use_bias=False, kernel_initializer="zeros")
+            if sizes.multi_label
+            else None
+        )
         for layer in pretrained.layers if pretrained else ():
             layer.trainable = False
 
@@ -125,6 +132,13 @@ class BamLayers:
         scale = ops.rsqrt(inner["length"] + LENGTH_OFFSET)
         if self.evidence:
             logits += self.evidence_sum(_EVIDENCE_SCALE * (ops.sum(evidence * present, 1) * scale))
+        if self.label_scores:
+            # One attention cannot serve several labels. So each also takes its own strongest word.
+            clues = ops.concatenate([states, evidence], axis=-1) if self.evidence else states
+            scores = _EVIDENCE_SCALE * self.label_scores(clues) * present
+            scores += _VERY_LOW * (1 - is_token)
+            # With `keepdims`, the gradient has only ops that TFLite has built in.
+            logits += ops.squeeze(ops.max(scores, axis=1, keepdims=True), 1)
         if self.pretrained:
             known = self.pretrained.connect(ids, gates=gates)
             subject = ops.sum(known["vectors"] * present, 1) * scale
@@ -161,6 +175,7 @@ class BamNetwork(BamLayers):
     Attributes:
         predictor: Maps ids of shape `(batch, length)`, padded at the end with zeros, to
             calibrated probabilities.
+        head: Its last layer.
     """
 
     def __init__(
@@ -169,10 +184,11 @@ class BamNetwork(BamLayers):
         super().__init__(options, sizes, pretrained)
         # Each token of a batch holds a count for each of its parts in each class.
         self.training_tokens = min(_MOST_TOKENS, _MOST_TOKENS_BY_CLASSES // sizes.classes)
-        self.softmax = CalibratedSoftmax(name="softmax")
-        ids, own_counts = _ids(), keras.Input((sizes.classes,), name="own_counts")
+        self.head = make_head(sizes.multi_label)
+        ids = _ids()
         self.predictor = keras.Model(ids, self._outputs(ids)["probabilities"], name="bam_network")
         if self.evidence:
+            own_counts = keras.Input((self.evidence.columns,), name="own_counts")
             probabilities = self._outputs(ids, own_counts)["probabilities"]
             self._leave_one_out = keras.Model([ids, own_counts], probabilities)
             # Before training, the network is a naive Bayes classifier with small logits.
@@ -216,7 +232,7 @@ class BamNetwork(BamLayers):
         self, ids: Tensor, own_counts: Tensor | None = None, gates: Tensor | None = None
     ) -> dict[str, Tensor]:
         inner = self.connect(ids, own_counts, gates)
-        return inner | {"probabilities": self.softmax(inner["logits"], inner["length"] > 0)}
+        return inner | {"probabilities": self.head(inner["logits"], inner["length"] > 0)}
 
 
 def _ids() -> Tensor:
@@ -240,7 +256,7 @@ def _topic_model(options: BamOptions, sizes: BamSizes, prefix: str) -> NTMEncode
 
 def _evidence(sizes: BamSizes, prefix: str) -> NgramEvidence:
     shape = sizes.tokens, MAX_PARTS, sizes.parts, sizes.pair_buckets, sizes.classes
-    return NgramEvidence(*shape, name=f"{prefix}evidence")
+    return NgramEvidence(*shape, sizes.multi_label, name=f"{prefix}evidence")
 
 
 def _context(options: BamOptions, prefix: str) -> keras.layers.Layer:

@@ -46,17 +46,32 @@ def start_head(
     """
     step = len(ids) // _ROWS_FOR_THE_HEAD + 1
     features = run_batches(engine, "pretrained", Tokens.from_rows(ids[::step]))["features"]
+    fit = _fit_each_label if network.sizes.multi_label else _fit_classes
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        head = fit(features, targets[::step], weights[::step] / weights.mean())
+    network.pretrained_head.set_weights([head[:-1], head[-1]])
+    if network.sizes.multi_label:  # The intercepts now hold each label's share.
+        network.classifier.bias.assign(np.where(head[-1], 0, network.classifier.bias.numpy()))
+
+
+def _fit_each_label(features: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Returns what `_fit_classes` does, with each label set against its absence."""
+    heads = [_fit_classes(features, np.column_stack([1 - own, own]), weights) for own in targets.T]
+    return np.hstack([np.diff(head) for head in heads])
+
+
+def _fit_classes(features: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Returns a column for each class: its weight on each feature, and then its intercept."""
+    head = np.zeros((features.shape[1] + 1, targets.shape[1]))
     # A row stands once for each class that it may have, weighted by that probability.
-    weighted = targets[::step] * weights[::step, np.newaxis]
+    weighted = targets * weights[:, np.newaxis]
     rows, classes = np.nonzero(weighted > 0.01 * weighted.mean())
     if len(set(classes)) < 2:
-        return
+        return head
     regression = LogisticRegression(C=_INVERSE_PENALTY)
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        regression.fit(features[rows], classes, weighted[rows, classes] / weights.mean())
+    regression.fit(features[rows], classes, weighted[rows, classes])
     table = np.vstack([regression.coef_.T, regression.intercept_])
     if table.shape[1] == 1:  # For two classes, scikit-learn gives the difference of the logits.
         table = table * [-0.5, 0.5]
-    head = np.zeros((len(table), targets.shape[1]))
     head[:, regression.classes_] = table
-    network.pretrained_head.set_weights([head[:-1], head[-1]])
+    return head

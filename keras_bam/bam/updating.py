@@ -8,7 +8,9 @@ import numpy as np
 
 from keras_bam.bam import counting
 from keras_bam.bam.network import BamNetwork
+from keras_bam.core.task import Task
 from keras_bam.runtime.batches import run_batches
+from keras_bam.runtime.counts import count_columns
 from keras_bam.runtime.engine import Engine
 from keras_bam.text.tokenizer import Tokens
 from keras_bam.training.splits import Split
@@ -31,24 +33,25 @@ def averaging_with_present(variables: Sequence[keras.Variable], share: float) ->
 
 
 def learn_corrections(
-    network: BamNetwork, engine: Engine, given: Split, ids: list[np.ndarray]
+    network: BamNetwork, engine: Engine, task: Task, given: Split, ids: list[np.ndarray]
 ) -> None:
     """Counts the texts that are still answered wrongly again and again, until they are right.
 
     The extra counts go almost only to the rare words and pairs of each text, so the answers for
     other texts hardly move.
     """
-    assert network.evidence
-    rarity = [1 / np.maximum(c.numpy().sum(axis=1), 1) ** 2 for c in network.evidence.counts]
+    evidence = network.evidence
+    assert evidence
+    rarity = [1 / np.maximum(evidence.total(c.value), 1)[:, 0] ** 2 for c in evidence.counts]
     rows = np.flatnonzero(given.weights > 0)
     for number in range(_ROUNDS):
         tokens = Tokens.from_rows([ids[row] for row in rows])
         probabilities = run_batches(engine, "predict", tokens)["probabilities"]
         truth = given.truth[rows]
-        is_wrong = probabilities.argmax(axis=1) != truth
-        is_unsure = probabilities[np.arange(len(rows)), truth] < _SURE_ENOUGH
+        is_wrong = (task.answers(probabilities, tokens.lengths).chosen != truth).any(axis=1)
+        is_unsure = (truth & (probabilities < _SURE_ENOUGH)).any(axis=1)
         rows = rows[is_wrong | (is_unsure & (number > 0))]
         if not len(rows):
             return
-        weights = given.targets[rows] * _GROWTH**number
-        counting.count(network.evidence, [ids[row] for row in rows], weights, rarity)
+        weights = count_columns(given.targets[rows], task.multi_label) * _GROWTH**number
+        counting.count(evidence, [ids[row] for row in rows], weights, rarity)

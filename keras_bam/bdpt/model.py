@@ -86,16 +86,16 @@ class BDPT(TextClassifier):
         model._assemble(Task(tuple(sorted(head.labels))), checkpoint.vocabulary, checkpoint.sizes)
         model._net.bert.load(checkpoint.weights)
         model._net.classifier.set_weights([head.kernel[:, order], head.bias[order]])
-        model._net.softmax.class_prior.assign(np.full(len(order), 1 / len(order)))
+        model._net.head.class_prior.assign(np.full(len(order), 1 / len(order)))
         return model
 
     def answer(self, texts: Any) -> Answers:
         """Returns what `classify` does as arrays, which is faster for many texts."""
         task = self.task
         features = to_features(task, read_inputs(task, texts))
-        return Answers.from_probabilities(task.classes, *self._inference.classify(features))
+        return task.answers(*self._inference.classify(features))
 
-    def answer_unseen(self, inputs: Inputs, labels: Sequence[Label]) -> tuple[np.ndarray, Answers]:
+    def answer_unseen(self, inputs: Inputs, labels: Sequence[Any]) -> tuple[np.ndarray, Answers]:
         """Returns the indices of the rows that it was not trained on, and its answers for them."""
         rows = np.flatnonzero(~self.seen.trained_on(self.seen.hash(inputs)))
         return rows, self.answer(take(inputs, rows))
@@ -106,12 +106,16 @@ class BDPT(TextClassifier):
         texts = as_inputs(texts, ["text"])["text"]
         return label_aspects(texts, self._extractor(texts), self.answer)
 
-    def explain(self, texts: Any) -> Explanations:
-        """Returns, for each text, its answer and what each of its words did for it."""
+    def explain(self, texts: Any, label: Label | None = None) -> Explanations:
+        """Returns, for each text, its answer and what each of its words did for it.
+
+        A model of several labels explains all those of a text together; or else `label` alone.
+        """
         task = self.task
+        task.check_label_to_explain(label)
         inputs = read_inputs(task, texts)
         explainer = OcclusionExplainer(self.tokenizer, self.vocabulary, self._inference)
-        return Explanations(inputs, explainer(to_features(task, inputs), self.classes))
+        return Explanations(inputs, explainer(to_features(task, inputs), task, label))
 
     def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
         """Returns no topics: a BDPT has none."""
@@ -133,7 +137,7 @@ class BDPT(TextClassifier):
 
     def _assemble(self, task: Task, vocabulary: BertVocabulary, sizes: BertSizes) -> None:
         with self.distribute_strategy.scope(), seeding_layers(self.options.seed):
-            network = BdptNetwork(self.options, sizes, len(task.classes), task.finds_aspects)
+            network = BdptNetwork(self.options, sizes, task)
         if self.options.bfloat16 and has_bfloat16():
             network.training_dtype = "bfloat16"
         max_length = min(self.options.max_length, sizes.positions)
@@ -162,7 +166,7 @@ class BDPT(TextClassifier):
 
     def _train(self, data: TrainingData, settings: RunSettings) -> keras.callbacks.History:
         if not self.classes:
-            self._initialize(data.training_inputs, data.classes)
+            self._initialize(data)
         training = self._dataset(data, data.training, data.training_inputs)
         validation = self._dataset(data, data.validation, data.validation.inputs)
         self.tokenizer.warn_of_cuts([len(row) for row in training.ids + validation.ids])
@@ -172,12 +176,17 @@ class BDPT(TextClassifier):
 
         probabilities, _ = self._inference.attend(validation.ids)
         lengths = np.array(list(map(len, validation.ids)))
-        answers = Answers.from_probabilities(self.classes, probabilities, lengths)
+        answers = self.task.answers(probabilities, lengths)
         self._calibrate(data.validation, answers)
         return history
 
-    def _initialize(self, inputs: Inputs, classes: list[Label]) -> None:
+    def _initialize(self, data: TrainingData) -> None:
         """Loads the parser and the backbone, and makes the network."""
+        inputs = data.training_inputs
+        if data.multi_label and "aspect" in inputs:
+            raise ValueError(
+                "An aspect has one label. For several labels a text, leave the aspects out."
+            )
         if not any(map(str.strip, inputs["text"])):
             raise ValueError("All the texts are blank. Check that these are the texts.")
         language, syntax = language_of(inputs["text"]), None
@@ -188,11 +197,14 @@ class BDPT(TextClassifier):
             syntax = Syntax(parser, from_aspect=self.options.aspect_pooling)
         backbone = self.options.backbone or DEFAULT_BACKBONES[language]
         checkpoint = load_checkpoint(os.fspath(backbone))
-        task = Task(tuple(classes), tuple(inputs), syntax, self._takes_unlabelled([*inputs]))
+        finds_aspects = self._takes_unlabelled([*inputs])
+        task = Task(tuple(data.classes), tuple(inputs), syntax, finds_aspects, data.multi_label)
         if len(inputs) > 1 and not task.finds_aspects and checkpoint.sizes.segments < 2:
             raise ValueError("This backbone has one segment, so it cannot read a pair of texts.")
         self._assemble(task, for_fine_tuning(checkpoint.vocabulary), checkpoint.sizes)
         self._net.bert.load(checkpoint.weights)
+        if data.multi_label:
+            self._net.classifier.bias.assign(data.label_log_odds)
 
     def _dataset(self, data: TrainingData, labelled: Split, inputs: Inputs) -> EncodedDataset:
         """Tokenises `inputs`, which are the rows of `labelled` and then any unlabelled ones."""

@@ -6,9 +6,10 @@ from keras import ops
 from keras_bam.bdpt.bert import Bert, BertSizes
 from keras_bam.bdpt.tagger import AspectTagger
 from keras_bam.core.options import BdptOptions
+from keras_bam.core.task import Task
 from keras_bam.layers import SyntaxBlockPooling
 from keras_bam.layers.types import Tensor
-from keras_bam.training.softmax import CalibratedSoftmax
+from keras_bam.training.network import make_head
 
 CHANNELS = 5
 """A token's id, segment from 1, whether it is in the aspect, block, and tree distance."""
@@ -17,7 +18,7 @@ CHANNELS = 5
 class BdptNetwork:
     """BDPT's layers, connected as a functional model.
 
-    With `pools_aspects`, the encoder is not told the aspect. So one pass over a text serves all
+    Where it finds aspects, the encoder is not told the aspect. So one pass over a text serves all
     of its aspects, and also the tagger that finds them.
 
     Attributes:
@@ -32,9 +33,8 @@ class BdptNetwork:
     # Few enough for a batch's activations to stay in the processor's cache.
     prediction_tokens = 2**10
 
-    def __init__(
-        self, options: BdptOptions, sizes: BertSizes, classes: int, pools_aspects: bool
-    ) -> None:
+    def __init__(self, options: BdptOptions, sizes: BertSizes, task: Task) -> None:
+        classes, pools_aspects = len(task.classes), task.finds_aspects
         self.options = options
         self.training_dtype = "float32"
         self.bert = Bert(sizes, options.mixture, options.learn_mixture)
@@ -42,7 +42,7 @@ class BdptNetwork:
         self.dropout = keras.layers.Dropout(options.dropout, name="dropout")
         start = keras.initializers.TruncatedNormal(stddev=0.02)
         self.classifier = keras.layers.Dense(classes, kernel_initializer=start, name="classifier")
-        self.softmax = CalibratedSoftmax(name="softmax")
+        self.head = make_head(task.multi_label)
         self.tagger = AspectTagger(name="aspect_tagger") if pools_aspects else None
 
         ids = keras.Input((None, CHANNELS), dtype="int32", name="ids")
@@ -96,7 +96,7 @@ class BdptNetwork:
             blocks, attention = self.blocks(states, block_ids, distances)
             parts.append(blocks)
         logits = self.classifier(self.dropout(ops.concatenate(parts, axis=-1)))
-        return self.softmax(logits, segments[:, :1] > 0), attention
+        return self.head(logits, segments[:, :1] > 0), attention
 
 
 def _runs_of_one_text(token_ids: Tensor) -> tuple[Tensor, Tensor]:

@@ -15,7 +15,8 @@ from scipy.special import logit
 from keras_bam.bdpt.graph_tokenizer import WordPieceTokenizer
 from keras_bam.bdpt.inference import Inference
 from keras_bam.core.explanation import Attributions
-from keras_bam.core.results import Answers, Label
+from keras_bam.core.results import Label
+from keras_bam.core.task import Task
 from keras_bam.graph.features import as_tensors
 from keras_bam.graph.ragged import to_rows
 from keras_bam.text.features import Features
@@ -52,9 +53,9 @@ class OcclusionExplainer:
             "[MASK]" if "[MASK]" in vocabulary.tokens else "[UNK]"
         )
 
-    def __call__(self, features: Features, classes: list[Label]) -> Attributions:
-        """Explains any number of rows."""
-        probabilities, lengths = [np.zeros((0, len(classes)), np.float32)], []
+    def __call__(self, features: Features, task: Task, label: Label | None) -> Attributions:
+        """Explains any number of rows: their own labels, or else `label`."""
+        probabilities, lengths = [np.zeros((0, len(task.classes)), np.float32)], []
         words: list[list[tuple[float, ...]]] = []
         for start in range(0, len(features["text"]), _TEXTS_AT_ONCE):
             rows = self._read(as_tensors(features, slice(start, start + _TEXTS_AT_ONCE)))
@@ -62,9 +63,10 @@ class OcclusionExplainer:
             without = iter(
                 self._inference.attend([self._without(r, run) for r in rows for run in r.runs])[0]
             )
-            for row, own, weights in zip(rows, whole, attention, strict=True):
+            explained = task.answers(whole, np.ones(len(rows))).explained(label)
+            for row, own, weights, chosen in zip(rows, whole, attention, explained, strict=True):
                 odds = _log_odds(np.array([own, *itertools.islice(without, len(row.runs))]))
-                falls = odds[0, own.argmax()] - odds[1:, own.argmax()]
+                falls = (odds[0] - odds[1:]) @ chosen
                 effects = [
                     fall / len(run) for fall, run in zip(falls, row.runs, strict=True) for _ in run
                 ]
@@ -86,12 +88,9 @@ class OcclusionExplainer:
             ("block", int),
         ]
         table = np.array(list(itertools.chain.from_iterable(words)), fields)
-        answers = Answers.from_probabilities(
-            classes, np.concatenate(probabilities), np.array(lengths)
-        )
-        return Attributions(
-            answers, np.cumsum([0, *map(len, words)]), {n: table[n] for n, _ in fields}
-        )
+        answers = task.answers(np.concatenate(probabilities), np.array(lengths))
+        splits = np.cumsum([0, *map(len, words)])
+        return Attributions(answers, splits, {n: table[n] for n, _ in fields}, label=label)
 
     def _read(self, inputs: dict[str, tf.Tensor]) -> list[_Row]:
         rows = []

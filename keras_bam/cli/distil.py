@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--probability-columns", nargs="+", metavar="NAME", help="one for each class")
     add = group.add_argument
     add("--label-map", metavar="RULES", help="rename its classes, as in LABEL_0=bad,LABEL_1=good")
+    add("--multi-label", action="store_true", help="the columns are of several labels a text")
     add(
         "--augment-to",
         type=int,
@@ -42,7 +43,9 @@ def run(options: argparse.Namespace) -> None:
     rows = keras_bam.read(options.data, labelled=False, **files.read_options(options, False))
     rows = rows.keep(map(str.strip, rows.texts), "with a blank text")
     tell(rows)
-    teacher = options.teacher or read_probabilities(rows, options.probability_columns)
+    teacher = options.teacher or read_probabilities(
+        rows, options.probability_columns, options.multi_label
+    )
 
     def fit(student: "BAM", **run: Any) -> None:
         keras_bam.distil(
@@ -50,6 +53,7 @@ def run(options: argparse.Namespace) -> None:
             rows.texts,
             student=student,
             augment_to=options.augment_to,
+            multi_label=options.multi_label or None,
             label_map=options.label_map,
             answers=training.beside(options.output, "answers"),
             **run,

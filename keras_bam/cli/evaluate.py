@@ -3,7 +3,6 @@
 import argparse
 import json
 
-import keras_bam
 from keras_bam.cli import files
 from keras_bam.cli.messages import tell
 
@@ -20,8 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Prints accuracy, macro-F1, the figures of each class and the confusion matrix."""
-    rows = keras_bam.read(options.data, **files.read_options(options)).labelled()
     model = files.load_model(options)
+    rows = files.read_labelled(options.data, options, model.task.multi_label)
     rows = files.with_classes(rows.only(model.task.fields), model.classes, options)
     tell(rows)
     evaluation = model.evaluate(rows.inputs, rows.labels, skip_learnt=not options.all_rows)

@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--aspect", metavar="TERM", help="for a model of aspects: the term, in each text")
     add("--parent", metavar="TEXT", help="for a model of replies: what the texts reply to")
+    add("--label", metavar="NAME", help="for a model of several labels: explain this one alone")
     add("-o", "--output", type=Path, metavar="PAGE.html", help="write a page")
     add("--json", action="store_true", help="print every word, as JSON Lines")
 
@@ -38,7 +39,8 @@ def run(options: argparse.Namespace) -> None:
         if (role in inputs) != (role in model.task.fields):
             raise ValueError(f"This model {'takes no' if role in inputs else 'needs'} --{role}.")
 
-    explanations = model.explain(inputs)
+    classes = {str(label): label for label in model.classes}
+    explanations = model.explain(inputs, classes.get(options.label, options.label))
     if options.output:
         explanations.save(options.output)
     elif options.json:

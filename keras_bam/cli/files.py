@@ -59,6 +59,14 @@ def add_data(parser: argparse.ArgumentParser, labelled: bool, optional: bool = F
     if labelled:
         add.add_argument("--label-column", metavar="NAME")
         add.add_argument(
+            "--label-columns", nargs="+", metavar="NAME", help="columns of 0 and 1, one a class"
+        )
+        add.add_argument(
+            "--multi-label",
+            action=argparse.BooleanOptionalAction,
+            help="can a text have several labels, or none?",
+        )
+        add.add_argument(
             "--label-map",
             metavar="RULES",
             help=f"rename the labels, as in {STARS}, which 'stars' is short for",
@@ -74,6 +82,16 @@ def read_options(options: argparse.Namespace, labelled: bool = True) -> dict[str
     """Returns the flags of `add_data` as keywords of `keras_bam.read`."""
     names = (field.name for field in dataclasses.fields(ReadOptions))
     return {name: getattr(options, name, None) for name in names if labelled or "label" not in name}
+
+
+def read_labelled(path: str, options: argparse.Namespace, multi_label: bool) -> "Rows":
+    """Reads rows whose labels must be of the same kind as a model's, or as other rows'."""
+    if options.multi_label not in (None, multi_label):
+        kind = "several labels" if multi_label else "one label"
+        raise ValueError(
+            f"The model has {kind} a text, so leave out `multi_label={not multi_label}`."
+        )
+    return keras_bam.read(path, **read_options(options) | {"multi_label": multi_label}).labelled()
 
 
 def check_output(output: Path, suffixes: Collection[str], *inputs: str | Path | None) -> None:

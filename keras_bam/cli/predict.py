@@ -69,7 +69,7 @@ def run(options: argparse.Namespace) -> None:
                 answers.beside_aspects(*part, model.classes) if finds else answers.beside(*part)
                 for part in parts
             )
-            added = answers.fields(model.classes, aspects=finds)
+            added = answers.fields(model.classes, finds, model.task.multi_label)
             writing.write_beside(options.output, columns.table, added, batches)
         elif to_terminal:
             _show(columns, model, parts, finds)
@@ -106,10 +106,14 @@ def _show(
         if result is None:
             return ["", "", terminal.shorten(text, _TEXT_WIDTH)]
         label = "" if result.label is None else str(result.label)
+        if model.task.multi_label:
+            label = ", ".join(map(str, result.labels))
         about = f"[{result.text}] {text}" if finds else text
         return [label, f"{result.score:.2f}", terminal.shorten(about, _TEXT_WIDTH)]
 
     widest = [[str(label), "score", ""] for label in [*model.classes, "label"]]
+    if model.task.multi_label:  # Most rows have at most two labels.
+        widest = [[f"{label}, {label}", score, text] for label, score, text in widest]
     print(terminal.table([["label", "score", "text"]], like=widest))
     for batch, found in parts:
         results = found if finds else [[result] for result in found.each()]

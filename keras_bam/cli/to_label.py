@@ -11,6 +11,7 @@ import pyarrow as pa
 from keras_bam.core.results import Answers
 from keras_bam.data import writing
 from keras_bam.data.columns import Columns, inputs_for
+from keras_bam.data.label_sets import unlisted
 from keras_bam.data.table import Batch
 
 
@@ -26,13 +27,13 @@ def write_rows_to_label(
     for batch, answers in parts:
         where = columns.table.name, batch.numbers
         hashes.append(model.seen.hash(inputs_for(model.task.fields, columns.inputs(batch), *where)))
-        has_label = [bool(label.strip()) for label in columns.labels(batch)]
+        has_label = [bool(unlisted(cell).strip()) for cell in columns.labels(batch)]
         margins.append(np.where(model.seen.has(hashes[-1]) | has_label, np.inf, answers.margins))
     margin = np.concatenate(margins)
     _, distinct = np.unique(np.concatenate(hashes), return_index=True)
     chosen = distinct[np.argsort(margin[distinct], kind="stable")[:count]]
     is_chosen = np.isin(np.arange(len(margin)), chosen) & np.isfinite(margin)
-    added = {} if "label" in columns.places or columns.one_hot else {"label": pa.string()}
+    added = {} if "label" in columns.places or columns.marks else {"label": pa.string()}
 
     def batches() -> Iterator[Batch]:
         marks = iter(is_chosen)

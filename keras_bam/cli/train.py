@@ -2,14 +2,15 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import keras_bam
 from keras_bam.cli import files, training
 from keras_bam.cli.messages import tell
 from keras_bam.core.extras import require_tensorflow
-from keras_bam.core.formats import BAM_CLASS, opening_model, read_config
+from keras_bam.core.formats import BAM_CLASS, opening_model, read_config, saved_task
 from keras_bam.core.options import BamOptions, BdptOptions
+from keras_bam.core.task import Task
 
 if TYPE_CHECKING:
     from keras_bam.data.rows import Rows
@@ -47,7 +48,7 @@ def run(options: argparse.Namespace) -> None:
             raise ValueError("A model keeps its own options, so --from takes no others.")
         with opening_model(options.start_from) as archive:
             kind, config = read_config(archive)
-        rows, test = _read(options, kind == BAM_CLASS, config["classes"])
+        rows, test = _read(options, kind == BAM_CLASS, saved_task(config))
     else:
         rows, test = _read(options, isinstance(start, BamOptions))
     more = {"unlabelled": _read_unlabelled(options, rows)} if options.unlabelled else {}
@@ -69,24 +70,28 @@ def _new_options(options: argparse.Namespace) -> BamOptions | BdptOptions:
 
 
 def _read(
-    options: argparse.Namespace, is_bam: bool, classes: list[Any] | None = None
+    options: argparse.Namespace, is_bam: bool, task: Task | None = None
 ) -> tuple["Rows", "Rows | None"]:
     """Returns the training rows and the test rows, and says what they are."""
     from keras_bam.data.classes import find_classes
 
-    def clean(path: str) -> "Rows":
-        rows = keras_bam.read(path, **files.read_options(options))
-        return rows.labelled().only(list(rows.inputs)[: 1 if is_bam else 2]).clean()
+    def clean(rows: "Rows") -> "Rows":
+        return rows.only(list(rows.inputs)[: 1 if is_bam else 2]).clean()
 
-    rows, test = clean(options.data), None
+    if task:
+        rows = files.read_labelled(options.data, options, task.multi_label)
+    else:
+        rows = keras_bam.read(options.data, **files.read_options(options)).labelled()
+    rows, test = clean(rows), None
     tell(rows)
     try:
-        classes = classes or find_classes(rows.labels)
+        classes = task.classes if task else find_classes(rows.labels)
     except ValueError as error:
         raise ValueError(f"{rows.source}: {error}") from None
     rows = rows.with_classes(classes)
     if options.test:
-        test = clean(options.test).without(rows).with_classes(classes)
+        test = files.read_labelled(options.test, options, isinstance(rows.labels[0], tuple))
+        test = clean(test).without(rows).with_classes(classes)
         tell(test)
         if not test:
             raise ValueError(f"{test.source}: every row is also in training, so none can test.")

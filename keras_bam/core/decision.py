@@ -1,4 +1,4 @@
-"""The rule that turns probabilities into a label, for Python, for a graph and for a phone."""
+"""The rules that turn probabilities into labels, for Python, for a graph and for a phone."""
 
 from typing import Any
 
@@ -16,3 +16,15 @@ def decide(probabilities: Any, lengths: Any, ops: Any = np) -> Any:
         ops: NumPy or TensorFlow, whichever the arguments belong to.
     """
     return ops.where(lengths > 0, ops.argmax(probabilities, 1), NO_LABEL)
+
+
+def decide_each(probabilities: Any, thresholds: Any, lengths: Any, ops: Any = np) -> Any:
+    """Says of each text and each label whether the text has it. One with no tokens has none.
+
+    Args:
+        probabilities: Of shape `(texts, labels)`.
+        thresholds: The least probability at which each label is given.
+        lengths: The number of tokens in each text.
+        ops: NumPy or TensorFlow, whichever the arguments belong to.
+    """
+    return (probabilities >= thresholds) & ops.expand_dims(lengths > 0, 1)

@@ -7,10 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from keras_bam.core.results import Answers, Label
+from keras_bam.core.results import Answers, Label, MultiLabelAnswers
 from keras_bam.core.terminal import table
 
 _Z_95 = 1.959964
+_LEAST_PROBABILITY = 1e-7
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,6 +22,15 @@ class ClassScores:
     recall: float
     f1: float
     rows: float
+
+    @classmethod
+    def from_counts(cls, right: float, true: float, given: float) -> Self:
+        """Takes how many rows rightly got the class, how many have it, and how many got it."""
+        return cls(right / (given or 1), right / (true or 1), 2 * right / (true + given or 1), true)
+
+    def cells(self) -> list[str]:
+        """Returns the rows, the recall, the precision and the F1, for a table."""
+        return [f"{self.rows:,.0f}", *(f"{x:.1%}" for x in (self.recall, self.precision, self.f1))]
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -49,9 +59,10 @@ class Evaluation:
         weights = weights / weights[weights > 0].mean(dtype=np.float64)
         confusion = np.zeros((len(classes), len(classes) + 1))
         np.add.at(confusion, (truth, answers.numbers), weights)
-        losses = -np.log(np.maximum(probabilities[np.arange(len(truth)), truth], 1e-7))
-        cells = confusion.astype(int) if (confusion % 1 == 0).all() else confusion
-        return cls(list(classes), cells.tolist(), float(np.average(losses, weights=weights)))
+        losses = -np.log(
+            np.maximum(probabilities[np.arange(len(truth)), truth], _LEAST_PROBABILITY)
+        )
+        return cls(list(classes), _as_counts(confusion), float(np.average(losses, weights=weights)))
 
     @property
     def rows(self) -> int:
@@ -80,14 +91,13 @@ class Evaluation:
         for index, (label, row) in enumerate(zip(self.classes, self.confusion, strict=True)):
             right, true, given = row[index], sum(row), sum(r[index] for r in self.confusion)
             if true or given:
-                precision, recall = right / (given or 1), right / (true or 1)
-                scores[label] = ClassScores(precision, recall, 2 * right / (true + given), true)
+                scores[label] = ClassScores.from_counts(right, true, given)
         return scores
 
     @property
     def macro_f1(self) -> float:
         """The mean of the classes' F1, in which a rare class counts as much as any."""
-        return float(np.mean([scores.f1 for scores in self.by_class.values()]))
+        return float(np.mean([scores.f1 for scores in self.by_class.values()] or 0))
 
     @property
     def notes(self) -> list[str]:
@@ -123,9 +133,8 @@ class Evaluation:
             answers.append("no label")
         cells = dict(zip(self.classes, self.confusion, strict=True))
         rows = [
-            [str(label), f"{s.rows:,.0f}", f"{s.recall:.1%}", f"{s.precision:.1%}", f"{s.f1:.1%}"]
-            + [f"{count:,.0f}" for count in cells[label][: len(answers)]]
-            for label, s in self.by_class.items()
+            [str(label), *scores.cells(), *(f"{n:,.0f}" for n in cells[label][: len(answers)])]
+            for label, scores in self.by_class.items()
         ]
         return "\n".join(
             [
@@ -137,6 +146,106 @@ class Evaluation:
                 table([["class", "rows", "recall", "precision", "F1", *answers], *rows]),
             ]
         )
+
+
+@dataclasses.dataclass(frozen=True, repr=False, kw_only=True)
+class MultiLabelEvaluation(Evaluation):
+    """How a model of several labels did. Its `accuracy` is the subset accuracy.
+
+    Attributes:
+        confusion: For each label: true negatives, false positives, false negatives and
+            true positives.
+        loss: The mean of each row's binary cross-entropy, summed over the labels.
+        exact: How many rows got exactly their own labels.
+        commonest: How many rows have the commonest set of labels.
+    """
+
+    exact: float
+    commonest: float
+
+    @classmethod
+    def measure(cls, answers: Answers, truth: np.ndarray, weights: np.ndarray) -> Self:
+        """Scores `answers` against `truth`, which has a column of booleans for each label."""
+        chosen, probabilities = answers.chosen, answers.probabilities
+        weights = weights / weights[weights > 0].mean(dtype=np.float64)
+        outcomes = 2 * truth.astype(np.int8) + chosen
+        confusion = np.column_stack([weights @ (outcomes == outcome) for outcome in range(4)])
+        likelihoods = np.where(truth, probabilities, 1 - probabilities)
+        losses = -np.log(np.maximum(likelihoods, _LEAST_PROBABILITY)).sum(axis=1)
+        _, label_sets = np.unique(truth, axis=0, return_inverse=True)
+        return cls(
+            list(answers.classes),
+            _as_counts(confusion),
+            float(np.average(losses, weights=weights)),
+            exact=float(weights @ (chosen == truth).all(axis=1)),
+            commonest=float(np.bincount(label_sets.ravel(), weights).max()),
+        )
+
+    @property
+    def rows(self) -> int:
+        """How many rows were scored."""
+        return round(sum(self.confusion[0]))
+
+    @property
+    def accuracy(self) -> float:
+        """The share of rows that got exactly their own labels."""
+        return min(self.exact / self.rows, 1)
+
+    @property
+    def baseline(self) -> float:
+        """The accuracy of always answering with these rows' commonest set of labels."""
+        return self.commonest / self.rows
+
+    @property
+    def by_class(self) -> dict[Label, ClassScores]:
+        """The scores of each label that is among the true ones or the answers."""
+        pairs = zip(self.classes, self.confusion, strict=True)
+        return {label: _label_scores(*counts) for label, counts in pairs if any(counts[1:])}
+
+    @property
+    def micro_f1(self) -> float:
+        """The F1 over all labels together, in which a common label counts most."""
+        return _label_scores(*np.sum(self.confusion, axis=0).tolist()).f1
+
+    def as_dict(self) -> dict[str, Any]:
+        """Returns every figure, as JSON's types."""
+        figures = super().as_dict() | {"micro_f1": self.micro_f1, "confusion": self.confusion}
+        del figures["no_label"]
+        return figures
+
+    def __repr__(self) -> str:
+        rows = [[str(label), *scores.cells()] for label, scores in self.by_class.items()]
+        return "\n".join(
+            [
+                *self.notes,
+                f"micro-F1 {self.micro_f1:.1%} on {self.rows:,} rows",
+                f"macro-F1 {self.macro_f1:.1%}",
+                f"all labels right in {self.accuracy:.1%} of the rows",
+                table([["label", "rows", "recall", "precision", "F1"], *rows]),
+            ]
+        )
+
+
+def evaluate_answers(answers: Answers, truth: np.ndarray, weights: np.ndarray) -> Evaluation:
+    """Scores answers of either kind. `truth` has a column of booleans for each class."""
+    if isinstance(answers, MultiLabelAnswers):
+        return MultiLabelEvaluation.measure(answers, truth, weights)
+    return Evaluation.measure(answers, truth.argmax(axis=1), weights)
+
+
+def restore_evaluation(fields: dict[str, Any] | None) -> Evaluation | None:
+    """Returns the evaluation of either kind that a saved model's config holds."""
+    if not fields:
+        return None
+    return MultiLabelEvaluation(**fields) if "exact" in fields else Evaluation(**fields)
+
+
+def _label_scores(_: float, extra: float, missed: float, right: float) -> ClassScores:
+    return ClassScores.from_counts(right, right + missed, right + extra)
+
+
+def _as_counts(cells: np.ndarray) -> list[list[float]]:
+    return (cells.astype(int) if (cells % 1 == 0).all() else cells).tolist()
 
 
 def wilson_interval(share: float, count: float) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, overload
@@ -9,7 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from keras_bam.core import pages, terminal
-from keras_bam.core.results import Answers, Label
+from keras_bam.core.results import Answers, Label, MultiLabelPrediction
 
 BLOCKS = ("subject", "predicate", "object", "other")
 """BDPT's syntax blocks, which are numbered from 1."""
@@ -30,7 +31,8 @@ class Word:
         text: The word, as it was typed.
         start: Where it starts, in characters.
         end: Where it ends.
-        contribution: About how much it adds to the log-odds of the predicted class.
+        contribution: About how much it adds to the log-odds of the predicted class. With several
+            labels, that is summed over those that are `explained`.
         attention: Its weight in the pooling: over the text in BAM, and over its block in BDPT.
         topic: In BAM, the number of the topic that the word attends to most.
         topic_weight: Its attention to that topic.
@@ -58,6 +60,7 @@ class Attributions:
             number from 1.
         mixtures: θ of each text, if there is a topic model.
         topic_names: The first words of each topic, by number.
+        label: The one label of several that was asked about, if any was.
     """
 
     answers: Answers
@@ -65,6 +68,7 @@ class Attributions:
     words: Mapping[str, np.ndarray]
     mixtures: np.ndarray | None = None
     topic_names: Mapping[int, str] = dataclasses.field(default_factory=dict)
+    label: Label | None = None
 
 
 class _Shown:
@@ -97,6 +101,7 @@ class Explanation(_Shown):
         label: As from `classify`.
         score: The same.
         probabilities: The same.
+        labels: The same, from a model of several labels; or else `None`.
     """
 
     def __init__(
@@ -108,6 +113,25 @@ class Explanation(_Shown):
         (answer,) = attributions.answers.take([row]).each()
         self.label: Label | None = answer.label
         self.score, self.probabilities = answer.score, answer.probabilities
+        self.labels = answer.labels if isinstance(answer, MultiLabelPrediction) else None
+
+    @property
+    def explained(self) -> list[Label]:
+        """What the words are for or against: the label asked about, its own, or its likeliest."""
+        answers = self._attributions.answers.take([self._row])
+        (explained,) = answers.explained(self._attributions.label)
+        return list(itertools.compress(answers.classes, explained))
+
+    @property
+    def title(self) -> str:
+        """The labels that are explained, each with its probability."""
+        about = f" on {self.aspect}" if self.aspect else ""
+
+        def named(label: Label) -> str:
+            verdict = "" if self.labels is None or label in self.labels else "not "
+            return f"{verdict}{label}{about} ({self.probabilities[label]:.0%})"
+
+        return ", ".join(map(named, self.explained)) or "no label"
 
     @functools.cached_property
     def words(self) -> list[Word]:
@@ -171,8 +195,6 @@ class Explanation(_Shown):
         def listed(words: list[Word], field: str, form: str) -> str:
             return "  ".join(f"{word.text} {getattr(word, field):{form}}" for word in words)
 
-        about = f" on {self.aspect}" if self.aspect else ""
-        title = "no label" if self.label is None else f"{self.label}{about} ({self.score:.0%})"
         rows = [
             [name, listed(self.strongest(sign), "contribution", "+.2f")]
             for name, sign in (("for", 1), ("against", -1))
@@ -180,14 +202,16 @@ class Explanation(_Shown):
         rows += [["topic", f"{name} ({share:.0%})"] for name, share, _ in self.main_topics()]
         rows += [[name, listed(words, "attention", ".2f")] for name, words in self.blocks.items()]
         lines = [
-            terminal.printable(title),
+            terminal.printable(self.title),
             "".join(paint(run, level) for run, level, _ in self.runs()),
         ]
         return "\n  ".join(lines + terminal.table([row for row in rows if row[1]]).splitlines())
 
     def as_dict(self) -> dict[str, Any]:
         """Returns all of it, as JSON's types."""
-        fields = {name: getattr(self, name) for name in ("text", "label", "score", "probabilities")}
+        names = ["text", "label", "score", "probabilities"]
+        names += [] if self.labels is None else ["labels", "explained"]
+        fields = {name: getattr(self, name) for name in names}
         return fields | {"words": list(map(dataclasses.asdict, self.words)), "topics": self.topics}
 
     def _shown(self) -> Sequence["Explanation"]:

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from keras_bam.core.task import Task
+
 FORMAT_VERSION = 2
 BAM_CLASS = "keras_bam>BAM"
 
@@ -31,6 +33,11 @@ def read_config(archive: zipfile.ZipFile) -> tuple[str, dict[str, Any]]:
         raise ModelFileError("This is not a keras_bam model. Try `keras.saving.load_model`.")
     check_format(saved["config"])
     return saved["registered_name"], saved["config"]
+
+
+def saved_task(config: dict[str, Any]) -> Task:
+    """Returns the task of a saved model. A BAM of one label need not have stated it."""
+    return Task.from_json(config["task"]) if "task" in config else Task(tuple(config["classes"]))
 
 
 @contextlib.contextmanager

@@ -38,10 +38,10 @@ class Predictor(Protocol):
     def answer(self, texts: Any) -> Answers:
         """Returns the answer for each text."""
 
-    def answer_unseen(self, inputs: Inputs, labels: Sequence[Label]) -> tuple[np.ndarray, Answers]:
+    def answer_unseen(self, inputs: Inputs, labels: Sequence[Any]) -> tuple[np.ndarray, Answers]:
         """Returns the indices of the rows that it was not trained on, and its answers for them."""
 
-    def explain(self, texts: Any) -> Explanations:
+    def explain(self, texts: Any, label: Label | None = None) -> Explanations:
         """Returns what each word did for each answer."""
 
     def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:

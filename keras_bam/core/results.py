@@ -1,12 +1,13 @@
 """What a model gives back: small objects that print well."""
 
 import dataclasses
+import itertools
 from collections.abc import Sequence
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from keras_bam.core.decision import decide
+from keras_bam.core.decision import decide_each
 from keras_bam.core.terminal import printable
 
 Label: TypeAlias = str | int | float | bool
@@ -25,6 +26,17 @@ class Prediction:
     label: Label | None
     score: float
     probabilities: dict[Label, float]
+
+
+@dataclasses.dataclass(frozen=True, slots=True)
+class MultiLabelPrediction(Prediction):
+    """The answer of a model of several labels. Its `label` is the likeliest, given or not.
+
+    Attributes:
+        labels: Those whose probability reaches their threshold, in the order of the classes.
+    """
+
+    labels: list[Label]
 
 
 @dataclasses.dataclass(frozen=True, slots=True)
@@ -57,16 +69,24 @@ class Answers:
     probabilities: np.ndarray
     numbers: np.ndarray
 
-    @classmethod
-    def from_probabilities(
-        cls, classes: Sequence[Label], probabilities: np.ndarray, lengths: np.ndarray
-    ) -> Self:
-        """Gives each text its likeliest class, unless it has no tokens."""
-        return cls(classes, probabilities, decide(probabilities, lengths))
-
     def take(self, rows: Any) -> Self:
         """Returns the answers at the indices `rows`."""
-        return type(self)(self.classes, self.probabilities[rows], self.numbers[rows])
+        return dataclasses.replace(
+            self, probabilities=self.probabilities[rows], numbers=self.numbers[rows]
+        )
+
+    @property
+    def chosen(self) -> np.ndarray:
+        """Booleans of shape `(texts, classes)`: whether the text gets that label."""
+        return self.numbers[:, np.newaxis] == np.arange(len(self.classes))
+
+    def explained(self, label: Label | None = None) -> np.ndarray:
+        """Returns, like `chosen`, what to explain: `label`; or a text's own; or its likeliest."""
+        chosen, indices = self.chosen, np.arange(len(self.classes))
+        likeliest = self.numbers[:, np.newaxis] == indices
+        if label is not None:
+            return likeliest.any(axis=1, keepdims=True) & (indices == self.classes.index(label))
+        return np.where(chosen.any(axis=1, keepdims=True), chosen, likeliest)
 
     @property
     def scores(self) -> np.ndarray:
@@ -85,6 +105,40 @@ class Answers:
         return [
             Prediction(labels[number], max(row), dict(zip(self.classes, row, strict=True)))
             for row, number in zip(self.probabilities.tolist(), self.numbers.tolist(), strict=True)
+        ]
+
+
+@dataclasses.dataclass(frozen=True)
+class MultiLabelAnswers(Answers):
+    """The answers of a model of several labels. Its `numbers` are those of the likeliest.
+
+    Attributes:
+        thresholds: The least probability at which each label is given.
+    """
+
+    thresholds: Sequence[float]
+
+    @property
+    def chosen(self) -> np.ndarray:
+        """Booleans of shape `(texts, classes)`: whether the text gets that label."""
+        return decide_each(self.probabilities, self.thresholds, self.numbers >= 0)
+
+    @property
+    def labels(self) -> list[list[Label]]:
+        """Each text's labels."""
+        return [list(itertools.compress(self.classes, row)) for row in self.chosen.tolist()]
+
+    @property
+    def margins(self) -> np.ndarray:
+        """How near each text comes to a threshold. The nearest are worth labelling."""
+        distances = np.abs(self.probabilities - self.thresholds).min(axis=1)
+        return np.where(self.numbers < 0, np.inf, distances)
+
+    def each(self) -> list[Prediction]:
+        """Returns a `MultiLabelPrediction` for each text."""
+        return [
+            MultiLabelPrediction(one.label, one.score, one.probabilities, labels)
+            for one, labels in zip(super().each(), self.labels, strict=True)
         ]
 
 

@@ -43,11 +43,13 @@ _SILENCE = _Silence()
 def import_quietly(module: str) -> None:
     """Imports Keras or TensorFlow, with oneDNN and without TensorFlow's start-up messages.
 
+    TensorFlow then takes a GPU's memory as it needs it, and not all at once.
     Set `TF_CPP_MIN_LOG_LEVEL=0` to see them, as when a GPU is not found.
     """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # TensorFlow turns oneDNN on only with AVX-512, but it doubles BERT's speed with AVX2 too.
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
     if not sys.modules.get(module):
         require_tensorflow()
         was_collecting = gc.isenabled()

@@ -4,7 +4,10 @@ import dataclasses
 import json
 from typing import Any, Self, TypeAlias
 
-from keras_bam.core.results import Label
+import numpy as np
+
+from keras_bam.core.decision import decide
+from keras_bam.core.results import Answers, Label, MultiLabelAnswers
 
 Inputs: TypeAlias = dict[str, list[Any]]
 """A list for each input field. `"aspect"` has `(start, end)` spans, and the others strings."""
@@ -32,12 +35,16 @@ class Task:
         fields: What is read of each row: `"text"`, and perhaps `"aspect"` or `"parent"`.
         syntax: How texts are parsed, if they are.
         finds_aspects: Whether the model can also find the aspects of a text.
+        multi_label: Whether a text has any number of labels, and not exactly one.
+        thresholds: If so, the least probability at which each label is given.
     """
 
     classes: tuple[Label, ...]
     fields: tuple[str, ...] = ("text",)
     syntax: Syntax | None = None
     finds_aspects: bool = False
+    multi_label: bool = False
+    thresholds: tuple[float, ...] = ()
 
     @property
     def graph_inputs(self) -> list[str]:
@@ -46,6 +53,28 @@ class Task:
         if "aspect" in self.fields:
             names += ["start", "end"]
         return [*names, "syntax"] if self.syntax else names
+
+    def answers(self, probabilities: np.ndarray, lengths: np.ndarray) -> Answers:
+        """Decides the labels of texts that have these probabilities and numbers of tokens."""
+        numbers = decide(probabilities, lengths)
+        if self.multi_label:
+            return MultiLabelAnswers(self.classes, probabilities, numbers, self.thresholds)
+        return Answers(self.classes, probabilities, numbers)
+
+    def check_label_to_explain(self, label: Label | None) -> None:
+        """Refuses a label that `explain` cannot be asked about."""
+        if label is not None and not self.multi_label:
+            raise ValueError("Only a model of several labels takes `label=`. This one has one.")
+        if label is not None and label not in self.classes:
+            raise ValueError(f"There is no label {label!r}. Choose from {list(self.classes)}.")
+
+    def require_one_label(self, purpose: str) -> None:
+        """Refuses a model of several labels, for something that needs one polarity a text."""
+        if self.multi_label:
+            raise ValueError(
+                f"{purpose} needs a model that gives each text one label, and this one gives "
+                "several. Use the ready-made model."
+            )
 
     def require_aspects(self) -> None:
         """Refuses a model that cannot find aspects."""
@@ -67,5 +96,10 @@ class Task:
         values = json.loads(text)
         syntax = values["syntax"] and Syntax(**values["syntax"])
         return cls(
-            tuple(values["classes"]), tuple(values["roles"]), syntax, values["finds_aspects"]
+            tuple(values["classes"]),
+            tuple(values["roles"]),
+            syntax,
+            values["finds_aspects"],
+            values.get("multi_label", False),
+            tuple(values.get("thresholds", ())),
         )

@@ -24,12 +24,14 @@ class TopicSummary:
         words: The words of each.
         counts: For each, how many texts of each class it leads.
         texts: How many texts were counted.
+        sizes: How many texts each leads. By default, the sum of its `counts`.
     """
 
     numbers: list[int]
     words: list[list[str]]
     counts: list[list[int]]
     texts: int
+    sizes: list[int] | None = None
 
     @property
     def names(self) -> dict[int, str]:
@@ -42,12 +44,17 @@ class TopicSummary:
             return np.full(len(mixtures), -1)
         return np.where(mixtures.any(axis=1), mixtures[:, self.numbers].argmax(axis=1), -1)
 
-    def recount(self, mixtures: np.ndarray, truth: np.ndarray, classes: int) -> "TopicSummary":
-        """Returns the same topics, counted over other texts with these class numbers."""
-        leaders = self.leaders(mixtures)
-        counts = np.zeros((len(self.numbers) + 1, classes + 1), int)  # The last are for -1.
-        np.add.at(counts, (leaders, truth), 1)
-        return dataclasses.replace(self, counts=counts[:-1, :-1].tolist(), texts=len(truth))
+    def recount(self, mixtures: np.ndarray, labels: np.ndarray) -> "TopicSummary":
+        """Returns the same topics, counted over other texts.
+
+        Args:
+            mixtures: Each text's θ.
+            labels: A column for each class, which says whether the text has it.
+        """
+        leads = self.leaders(mixtures) == np.arange(len(self.numbers))[:, np.newaxis]
+        counts = [labels[rows].sum(axis=0).tolist() for rows in leads]
+        sizes = leads.sum(axis=1).tolist()
+        return dataclasses.replace(self, counts=counts, texts=len(labels), sizes=sizes)
 
     def describe(
         self, classes: Sequence[Label], words: int, texts: Sequence[str] = (), mixtures: Any = None
@@ -58,14 +65,13 @@ class TopicSummary:
         for place, (number, counts) in enumerate(zip(self.numbers, self.counts, strict=True)):
             rows = np.flatnonzero(leaders == place)
             best = rows[np.argsort(-mixtures[rows, number])[:_CANDIDATES]] if texts else rows
+            size = self.sizes[place] if self.sizes else sum(counts)
             topics.append(
                 Topic(
                     words=self.words[place][:words],
                     number=number,
-                    share=sum(counts) / max(self.texts, 1),
-                    classes={
-                        c: n / max(sum(counts), 1) for c, n in zip(classes, counts, strict=True)
-                    },
+                    share=size / max(self.texts, 1),
+                    classes={c: n / max(size, 1) for c, n in zip(classes, counts, strict=True)},
                     texts=_typical([texts[row] for row in best], self.words[place][:10]),
                 )
             )

@@ -2,12 +2,12 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_bam.core.results import Answers, Aspect, Label
+from keras_bam.core.results import Answers, Aspect, Label, MultiLabelAnswers
 from keras_bam.data.names import PROBABILITY_PREFIX
 from keras_bam.data.table import Batch
 
@@ -18,13 +18,16 @@ _FEW_ROWS = 2_000
 """Up to this many rows are written sooner than Arrow is imported."""
 
 
-def fields(classes: Sequence[Label], aspects: bool = False) -> dict[str, "pa.DataType"]:
+def fields(
+    classes: Sequence[Label], aspects: bool = False, multi_label: bool = False
+) -> dict[str, "pa.DataType"]:
     """Returns the names and types of the columns that `beside` or `beside_aspects` adds."""
     import pyarrow as pa
 
     spans = {"aspect": pa.string(), "start": pa.int64(), "end": pa.int64()} if aspects else {}
-    numbers = ["score", *(f"{PROBABILITY_PREFIX}{label}" for label in classes)]
-    return spans | {"label": pa.array(classes).type} | dict.fromkeys(numbers, pa.float32())
+    kind = pa.array(classes).type
+    labels = {"labels": pa.list_(kind)} if multi_label else {"label": kind, "score": pa.float32()}
+    return spans | labels | {f"{PROBABILITY_PREFIX}{label}": pa.float32() for label in classes}
 
 
 def beside(batch: Batch, answers: Answers) -> Batch:
@@ -50,13 +53,16 @@ def beside_aspects(batch: Batch, found: list[list[Aspect]], classes: Sequence[La
 
 
 def json_lines(answers: Answers) -> bytes:
-    """Returns a line for each text, with its `label`, `score` and `probabilities`."""
+    """Returns a line for each text: its `label` and `score`, or `labels`; and `probabilities`."""
+    if isinstance(answers, MultiLabelAnswers):
+        pairs = zip(answers.labels, answers.each(), strict=True)
+        return _lines({"labels": own, "probabilities": each.probabilities} for own, each in pairs)
     if len(answers.numbers) <= _FEW_ROWS:
         results = (
             {"label": each.label, "score": each.score, "probabilities": each.probabilities}
             for each in answers.each()
         )
-        return "".join(_json(result) + "\n" for result in results).encode()
+        return _lines(results)
 
     import pyarrow as pa
     from pyarrow import compute
@@ -73,13 +79,19 @@ def json_lines(answers: Answers) -> bytes:
 
 def aspect_json_lines(found: list[list[Aspect]]) -> bytes:
     """Returns a line for each text, with its `aspects`."""
-    lines = (_json({"aspects": list(map(dataclasses.asdict, own))}) + "\n" for own in found)
-    return "".join(lines).encode(errors="backslashreplace")
+    return _lines({"aspects": list(map(dataclasses.asdict, own))} for own in found)
+
+
+def _lines(records: Iterable[Any]) -> bytes:
+    return "".join(_json(record) + "\n" for record in records).encode(errors="backslashreplace")
 
 
 def _columns(answers: Answers) -> list["pa.Array"]:
     import pyarrow as pa
 
+    if isinstance(answers, MultiLabelAnswers):
+        labels = pa.array(answers.labels, pa.list_(pa.array(answers.classes).type))
+        return [labels, *map(pa.array, answers.probabilities.T)]
     labels = pa.array(answers.classes).take(pa.array(answers.numbers, mask=answers.numbers < 0))
     return [labels, *map(pa.array, [answers.scores, *answers.probabilities.T])]
 

@@ -1,6 +1,8 @@
 """From the user's own labels to class numbers."""
 
+import itertools
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +13,16 @@ _RARE = 0.25  # Of an even share.
 _MOST_WEIGHT = 3
 
 
-def find_classes(labels: Sequence[Label]) -> list[Label]:
-    """Returns the distinct labels, sorted."""
-    distinct = list(dict.fromkeys(labels))
+def as_label_set(labels: Any) -> tuple[Label, ...]:
+    """Returns a row's labels as a tuple, which is how several are kept."""
+    return labels if isinstance(labels, tuple) else (labels,)
+
+
+def find_classes(labels: Sequence[Any]) -> list[Label]:
+    """Returns the distinct labels, sorted. Each row has one, or a tuple of them."""
+    distinct = list(dict.fromkeys(itertools.chain(*map(as_label_set, dict.fromkeys(labels)))))
+    if not distinct:
+        raise ValueError("No text has any label. A model needs at least two classes.")
     if len(distinct) < 2:
         raise ValueError(
             f"There is only one class, {distinct[0]!r}. "
@@ -44,9 +53,21 @@ def class_numbers(labels: Sequence[Label], classes: Sequence[Label]) -> np.ndarr
         ) from None
 
 
-def one_hot(numbers: np.ndarray, classes: int) -> np.ndarray:
-    """Returns a row for each class number, with a 1 at that index."""
-    return np.eye(classes, dtype=np.float32)[numbers]
+def label_table(labels: Sequence[Any], classes: Sequence[Label]) -> np.ndarray:
+    """Returns a column of booleans for each class. Each row has one label, or a tuple of them."""
+    sets = list(map(as_label_set, labels))
+    table = np.zeros((len(sets), len(classes)), bool)
+    rows = np.repeat(np.arange(len(sets)), np.fromiter(map(len, sets), int))
+    table[rows, class_numbers(list(itertools.chain.from_iterable(sets)), classes)] = True
+    return table
+
+
+def rarest_labels(table: np.ndarray) -> np.ndarray:
+    """Returns the index of each row's rarest class; or, if it has none, the next index."""
+    by_rarity = np.argsort(table.sum(axis=0), kind="stable")
+    return np.where(
+        table.any(axis=1), by_rarity[table[:, by_rarity].argmax(axis=1)], len(by_rarity)
+    )
 
 
 def class_weights(

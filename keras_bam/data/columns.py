@@ -1,7 +1,6 @@
 """Finds which of a table's columns holds the texts, and which the labels."""
 
 import dataclasses
-import functools
 import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -11,13 +10,14 @@ from keras_bam.core.aspects import find_aspect
 from keras_bam.core.limits import MAX_CLASSES, MAX_TEXT_LENGTH
 from keras_bam.core.terminal import printable
 from keras_bam.data import names
-from keras_bam.data.labels import is_missing, is_number, is_stars, label_key, unlisted
+from keras_bam.data.labels import is_number, is_stars, label_key
+from keras_bam.data.marks import find_marks, read_mark
+from keras_bam.data.options import ReadOptions
 from keras_bam.data.own_answers import answer_columns
 from keras_bam.data.table import Batch, Table, as_strings
 
 _SAMPLE = 2_000
 _LONGEST_LABEL = 30
-_ONE_HOT = {"": False, "0": False, "1": True, "false": False, "true": True}
 _DATE_WORD = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)"
     r"(?:[a-z]*(?:day|ary|ber)|ch|il|e|y|ust|t)?|utc|gmt|[pmce][sd]t|[ap]m|st|nd|rd|th|[年月日时分秒]"
@@ -39,32 +39,36 @@ class Columns:
         table: The table.
         places: The place of `"text"`; and of those that there are of `"label"`, `"aspect"`
             (with its `"start"` and `"end"`) and `"parent"`.
-        one_hot: The columns that are each named for a class, where they give the labels.
+        marks: The columns of 0 and 1 that are each named for a class, where they give the labels.
         hints: Which columns were not taken, though the user may mean them.
     """
 
     table: Table
     places: dict[str, int]
-    one_hot: Sequence[int] = ()
+    marks: Sequence[int] = ()
     hints: Sequence[str] = ()
 
     @classmethod
-    def find(cls, table: Table, named: Mapping[str, str], labelled: bool = True) -> Self:
+    def find(cls, table: Table, options: ReadOptions, labelled: bool = True) -> Self:
         """Finds each role by the name given for it, by its usual names, or by its cells.
 
         Args:
             table: An open table.
-            named: For some roles, a column's name or its number from 1.
+            options: What the user says of it.
             labelled: Whether to look for labels.
         """
-        header, samples = table.header, _samples(table)
+        header, sample, named = table.header, _sample(table), options.columns
+        samples = [_sample_cells(sample, place) for place in range(len(header))]
         places = {role: find_column(table.name, header, role, name) for role, name in named.items()}
-        answers = answer_columns(header, samples)
+        listed = options.label_columns if labelled and options.label_columns else ()
+        marks = sorted({find_column(table.name, header, "label", str(name)) for name in listed})
+        labelled = labelled and not marks
+        answers = answer_columns(header, samples) - set(marks)
         if answers & set(places.values()):  # The user has asked for them.
             answers -= {p for p in answers if header[p].endswith(("aspect", "start", "end"))}
 
         def free() -> _Samples:
-            taken = {*places.values(), *answers}
+            taken = {*places.values(), *marks, *answers}
             return {place: cells for place, cells in enumerate(samples) if place not in taken}
 
         for role in ("aspect", "parent", "text", "label", "start", "end"):
@@ -81,51 +85,49 @@ class Columns:
                     f"Name the one to use with `{role}_column=`."
                 )
 
-        hints, one_hot = [], []
+        hints = []
         if unused := sorted(answers - set(places.values())):
             hints.append(f"Not taking a model's answers: {_listed(header, unused)}")
         if labelled and "label" not in places:
-            one_hot = _one_hot(header, free())
+            marks = find_marks(header, sample, list(free()), options.multi_label)
             few = [place for place, cells in free().items() if looks_like_labels(cells)]
             few = [place for place in few if len(set(samples[place])) > 1]
-            if few and not one_hot:
-                listed = _listed(header, few)
-                hints.append(f"Taking no label. To take one of {listed}, give `label_column=`")
-        return cls(table, places, one_hot, hints)
+            if few and not marks:
+                shown = _listed(header, few)
+                hints.append(f"Taking no label. To take one of {shown}, give `label_column=`")
+        return cls(table, places, marks, hints)
 
     @property
     def notes(self) -> list[str]:
         """How the table is read, and which columns were taken."""
         roles = [role for role in ("text", "aspect", "parent", "label") if role in self.places]
         sources: dict[str, Sequence[int]] = {role: [self.places[role]] for role in roles}
-        if self.one_hot:
-            sources["label"] = self.one_hot
+        if self.marks:
+            sources["label"] = self.marks
         taken = (f"the {role} from {_listed(self.table.header, p)}" for role, p in sources.items())
         return [*map(printable, self.table.notes), f"Taking {', '.join(taken)}", *self.hints]
 
     def labels(self, batch: Batch) -> list[str]:
-        """Returns each row's label, or a blank. Several in a row are written as a list."""
-        if self.one_hot:
-            rows = zip(*map(batch.texts, self.one_hot), strict=True)
-            return list(map(self._marked_class, batch.numbers, rows))
+        """Returns each row's cell of labels, or a blank. Marks are written as a list."""
+        if self.marks:
+            rows = zip(*map(batch.texts, self.marks), strict=True)
+            return list(map(self._marked_classes, batch.numbers, rows))
         if "label" not in self.places:
             return [""] * len(batch.numbers)
         cells = batch.texts(self.places["label"])
-        labels = {cell: unlisted(cell) for cell in set(cells)}
-        if any(map(_STRUCTURE.match, labels.values())):
+        if any(map(_STRUCTURE.match, set(cells))):
             self._refuse_structure(batch, "label", _STRUCTURE.match)
-        is_plain = all(cell == label for cell, label in labels.items())
-        return cells if is_plain else [labels[cell] for cell in cells]
+        return cells
 
-    def _marked_class(self, number: int, cells: Sequence[str]) -> str:
-        marks = list(map(_mark, cells))
+    def _marked_classes(self, number: int, cells: Sequence[str]) -> str:
+        marks = list(map(read_mark, cells))
         if None in marks:
             raise ValueError(
                 f"{self.table.name}, row {number:,}: expected 0 or 1 under each of "
-                f"{_listed(self.table.header, self.one_hot)}, but found {list(cells)!s:.100}."
+                f"{_listed(self.table.header, self.marks)}, but found {list(cells)!s:.100}."
             )
-        classes = [self.table.header[p].strip() for p in itertools.compress(self.one_hot, marks)]
-        return str(classes) if len(classes) > 1 else "".join(classes)
+        classes = [self.table.header[p].strip() for p in itertools.compress(self.marks, marks)]
+        return str(classes) if "".join(cells).strip() else ""
 
     def _refuse_structure(self, batch: Batch, role: str, is_wrong: Callable[[str], Any]) -> None:
         for number, cell in zip(batch.numbers, batch.texts(self.places[role]), strict=True):
@@ -190,17 +192,18 @@ def are_class_names(cells: Sequence[str]) -> bool:
     return 2 * sum(names.is_class(key) or is_stars(key) for key in keys) > len(keys)
 
 
-def _samples(table: Table) -> list[list[str]]:
-    """Returns some cells of each column, none blank. Of a list, they are its items."""
+def _sample(table: Table) -> Batch:
+    """Returns some rows, from all over the first batch."""
     first = next(table.batches(), Batch([], [[] for _ in table.header]))
     step = len(first.numbers) // _SAMPLE + 1
-    samples = []
-    for place in range(len(table.header)):
-        values = first.values(place)[::step]
-        # An underscore stands for a list or an object, as it is neither prose nor a class.
-        cells = as_strings(["_" if isinstance(value, list | dict) else value for value in values])
-        samples.append([cell for cell in cells if cell.strip()])
-    return samples
+    return Batch(first.numbers[::step], [first.values(p)[::step] for p in range(len(table.header))])
+
+
+def _sample_cells(sample: Batch, place: int) -> list[str]:
+    """Returns a column's cells that are not blank."""
+    # An underscore stands for a list or an object, as it is neither prose nor a class.
+    values = ["_" if isinstance(value, list | dict) else value for value in sample.values(place)]
+    return [cell for cell in as_strings(values) if cell.strip()]
 
 
 def _candidates(role: str, header: Sequence[str], free: _Samples) -> list[int]:
@@ -242,26 +245,6 @@ def _labels_by_cells(header: Sequence[str], free: _Samples) -> list[int]:
             found.append(place)
     # A file that is sorted by label may show only one in its first rows.
     return [place for place in found if len(set(free[place])) > 1] or found
-
-
-def _one_hot(header: Sequence[str], free: _Samples) -> list[int]:
-    """Returns the columns of 0 and 1, if they are named for classes."""
-    marks = {place: list(map(_mark, cells)) for place, cells in free.items()}
-    binary = [place for place, own in marks.items() if 10 * own.count(None) <= len(own)]
-    known = [place for place in binary if names.is_class(header[place])]
-    if len(known) < 2:
-        return []
-    # A column between two classes is one too. One beside them may be a flag such as "verified".
-    between = [place for place in binary if known[0] <= place <= known[-1]]
-    rows = max(len(marks[place]) for place in between)
-    marked = sum(marks[place].count(True) for place in between)
-    return between if 10 * marked >= 9 * rows or len(between) == len(binary) else []
-
-
-@functools.lru_cache
-def _mark(cell: str) -> bool | None:
-    """Says whether a one-hot cell is set; `None` if it is not such a cell."""
-    return False if is_missing(cell) else _ONE_HOT.get(label_key(cell))
 
 
 def _is_prose(cells: Sequence[str]) -> bool:

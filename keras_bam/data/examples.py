@@ -1,7 +1,8 @@
 """Rows to learn from or to be scored on, with their labels checked."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import itertools
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -13,20 +14,24 @@ from keras_bam.data.inputs import as_column, as_inputs, dataset_columns, is_data
 from keras_bam.data.probabilities import RULE, improper_rows
 from keras_bam.data.rows import Rows
 
+_COLLECTIONS = (list, tuple, Set, np.ndarray)
+
 
 @dataclasses.dataclass(frozen=True)
 class Examples:
     """Rows, each with its label and its weight.
 
     Attributes:
-        probabilities: Each class's, if those were given. A label is then the likeliest class.
+        labels: Each row's label; or, where a text can have several, a tuple of them.
+        probabilities: Each class's, if those were given. A label is then the likeliest class;
+            or, of several, each that is likelier than not.
         unlabelled: The rows of the same file that have no label.
         sources: Where each text comes from, if some are made from others. A token enters the
             vocabulary only if two sources have it.
     """
 
     inputs: Inputs
-    labels: list[Label]
+    labels: list[Any]
     weights: np.ndarray
     probabilities: dict[Label, np.ndarray] = dataclasses.field(default_factory=dict)
     unlabelled: Inputs | None = None
@@ -34,6 +39,11 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def multi_label(self) -> bool:
+        """Whether a text can have several labels, or none."""
+        return isinstance(self.labels[0], tuple)
 
     def probability_table(self, classes: Sequence[Label]) -> np.ndarray:
         """Returns the probabilities that were given, with a column for each of `classes`."""
@@ -50,15 +60,17 @@ def as_examples(
     *,
     fields: Sequence[str] | None,
     classes: Sequence[Label] = (),
+    multi_label: bool | None = None,
 ) -> Examples:
     """Takes inputs, labels and weights side by side; or a dataset or `Rows` that holds them.
 
     Args:
         texts: The inputs.
-        labels: Labels; one-hot rows; or each class's probabilities, in a dict.
+        labels: Labels; lists of them; rows of 0 and 1; or each class's probabilities, in a dict.
         weights: Sample weights.
         fields: What the model reads; `None` if it will read whatever it is given.
         classes: The model's labels, if it has any yet.
+        multi_label: Whether a text can have several labels. With `None`, the labels tell.
     """
     if isinstance(texts, Examples):
         return texts
@@ -71,18 +83,14 @@ def as_examples(
     if labels is None:
         raise ValueError("There are no labels. Pass (texts, labels), or a dataset of pairs.")
     inputs = as_inputs(texts, fields)
-    rows, probabilities = len(inputs["text"]), {}
+    rows = len(inputs["text"])
     if not rows:
         raise ValueError("There are no texts. Pass at least one, with its label.")
-    if is_table := _is_table(labels):
-        labels = _table_columns(labels, classes)
-    if isinstance(labels, Mapping):
-        names = [_as_label(label, index) for index, label in enumerate(labels)]
-        table = _as_probabilities(labels, rows)
-        labels = [names[number] for number in table.argmax(axis=1)]
-        if not (is_table and (table.max(axis=1) == 1).all() and table.any(axis=0).all()):
-            probabilities = dict(zip(names, table.T, strict=True))
-    labels = [_as_label(x, index) for index, x in enumerate(as_column(labels, "labels", rows))]
+    probabilities: dict[Label, np.ndarray] = {}
+    if isinstance(labels, Mapping) or _is_table(labels, classes):
+        labels, probabilities = _from_columns(labels, rows, classes, multi_label)
+    else:
+        labels = _from_cells(as_column(labels, "labels", rows), multi_label)
     weights = np.ones(rows) if weights is None else as_column(weights, "sample weights", rows)
     weights = np.asarray(weights, np.float32)
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
@@ -93,12 +101,62 @@ def as_examples(
     return Examples(inputs, labels, weights, probabilities, unlabelled)
 
 
-def _is_table(labels: Any) -> bool:
-    """Says whether `labels` has a row of numbers for each text, such as one-hot rows."""
+def _is_table(labels: Any, classes: Sequence[Label]) -> bool:
+    """Says whether `labels` has a column of numbers for each class, and is not lists of labels."""
     if hasattr(labels, "shape"):
         return len(labels.shape) == 2 and labels.shape[1] > 1
-    first = np.asarray(labels[:1] if isinstance(labels, list | tuple) else [])
-    return first.ndim == 2 and first.size > 1 and first.dtype.kind in "biuf"
+    if not (isinstance(labels, list | tuple) and labels and isinstance(labels[0], _COLLECTIONS)):
+        return False
+    try:
+        table = np.asarray(labels)
+    except ValueError:  # The rows differ in length.
+        return False
+    if table.ndim != 2 or table.shape[1] < 2 or table.dtype.kind not in "biuf":
+        return False
+    # Whole numbers are the labels themselves, unless they can be a mark for each class.
+    are_marks = np.isin(table, (0, 1)).all() and len(classes) in (0, table.shape[1])
+    are_labels = np.isin(table, classes).all() if classes else True
+    return bool(table.dtype.kind in "bf" or are_marks or not are_labels)
+
+
+def _from_cells(cells: list[Any], multi_label: bool | None) -> list[Any]:
+    """Returns a label for each row; or a tuple for each, if a text can have several."""
+    if multi_label is None:
+        multi_label = any(isinstance(cell, _COLLECTIONS) for cell in cells)
+        if multi_label and (lone := [c for c in cells if isinstance(c, Label)]):
+            raise TypeError(
+                f"Some labels are lists, but {lone[0]!r:.60} is not. "
+                "Give a list for every text, or one label for every text."
+            )
+    if not multi_label:
+        return [_as_label(cell, index) for index, cell in enumerate(cells)]
+    # A set's order changes from run to run, and the order must not tell two rows apart.
+    sets = (cell if isinstance(cell, _COLLECTIONS) else [cell] for cell in cells)
+    return [tuple(sorted({_as_label(x, i) for x in own}, key=str)) for i, own in enumerate(sets)]
+
+
+def _from_columns(
+    given: Any, rows: int, classes: Sequence[Label], multi_label: bool | None
+) -> tuple[list[Any], dict[Label, np.ndarray]]:
+    """Returns each row's labels; and the probabilities, unless the labels say all that they do."""
+    columns = given if isinstance(given, Mapping) else _table_columns(given, classes)
+    names = [_as_label(label, index) for index, label in enumerate(columns)]
+    if len(names) < 2:
+        raise ValueError("Probabilities need a column for each of at least two classes.")
+    table = np.array([as_column(c, "probabilities", rows) for c in columns.values()], np.float32).T
+    are_marks = np.isin(table, (0, 1)).all()
+    if multi_label is None:
+        multi_label = bool(are_marks and table.sum(axis=1).max() > 1)
+    if len(wrong := improper_rows(table, multi_label)):
+        raise ValueError(f"The probabilities at index {wrong[0]} are {table[wrong[0]]}. {RULE}")
+    if multi_label:
+        labels: list[Any] = [tuple(itertools.compress(names, row)) for row in table >= 0.5]
+    else:
+        table = table / table.sum(axis=1, keepdims=True)
+        labels = [names[number] for number in table.argmax(axis=1)]
+    if are_marks and columns is not given and table.any(axis=0).all():
+        return labels, {}
+    return labels, dict(zip(names, table.T, strict=True))
 
 
 def _table_columns(table: Any, classes: Sequence[Label]) -> dict[Any, np.ndarray]:
@@ -115,15 +173,6 @@ def _table_columns(table: Any, classes: Sequence[Label]) -> dict[Any, np.ndarray
     return dict(zip(names, columns, strict=True))
 
 
-def _as_probabilities(columns: Mapping[Any, Any], rows: int) -> np.ndarray:
-    if len(columns) < 2:
-        raise ValueError("Probabilities need a column for each of at least two classes.")
-    table = np.array([as_column(c, "probabilities", rows) for c in columns.values()], np.float32).T
-    if len(wrong := improper_rows(table)):
-        raise ValueError(f"The probabilities at index {wrong[0]} are {table[wrong[0]]}. {RULE}")
-    return table / table.sum(axis=1, keepdims=True)
-
-
 def _as_label(value: Any, index: int) -> Label:
     if value is None:
         raise ValueError(
@@ -132,9 +181,9 @@ def _as_label(value: Any, index: int) -> Label:
         )
     value = value.item() if isinstance(value, np.generic) else value
     value = value.decode("utf-8") if isinstance(value, bytes) else value
-    if not isinstance(value, Label):
+    if not isinstance(value, Label) or value != value:
         raise TypeError(
-            f"The label at index {index} is {value!r:.60}. "
-            "A label must be one string, number or boolean."
+            f"The label at index {index} is {value!r:.60}. A label must be one string, number or "
+            "boolean. Only a model that was first fitted on lists of labels takes lists."
         )
     return value

@@ -1,4 +1,4 @@
-"""Keeps footers, second header rows and joined labels from becoming classes."""
+"""Keeps footers and second header rows from becoming classes."""
 
 import re
 from collections import Counter
@@ -12,8 +12,6 @@ from keras_bam.data.table import as_strings
 _EDGE_ROWS = 3
 _ENOUGH_ROWS = 4
 _HIGHEST_RATING = 10
-_LIST_SEPARATORS = re.compile(r"\s*[,;|#、]+\s*")
-_ANY_SEPARATORS = re.compile(r"(?:[,;|#、/+&\s]|\band\b)+")
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|итого|합계)( rows| count| reviews)?[\W\d]*"
     r"|(合计|总计|小计|总数|合計|總計|小計|總數|共计?\W*\d)[\W\d]*[条行條筆]?"
@@ -63,25 +61,6 @@ def check_edges(rows: Rows) -> None:
             )
 
 
-def check_single_labels(rows: Rows, are_ratings: bool) -> None:
-    """Refuses labels that are several joined, as in `joy#surprise` or `1,20`."""
-    texts = {label: label.casefold().strip() for label in dict.fromkeys(rows.labels) if label}
-    whole = {*texts.values(), *map(label_key, texts)}
-    numbers = list(filter(is_number, texts.values()))
-    # A comma is a decimal mark in ratings, and where every number has one.
-    has_decimal_commas = are_ratings or all("," in number for number in numbers)
-    for label, text in texts.items():
-        if is_number(text) and (has_decimal_commas or "," not in text):
-            continue
-        if _is_joined(text.replace("，", ",").replace("；", ";"), whole):
-            number = rows.numbers[rows.labels.index(label)]
-            raise ValueError(
-                f"{rows.source}, row {number:,}: {label!r:.60} is several labels, and a model "
-                "learns one label for each text. Keep one in each row; or, if it is one class, "
-                "list the classes with `label_map=`."
-            )
-
-
 def _lone_labels(rows: Rows) -> tuple[list[int], list[int]]:
     """Returns the first rows, and the last, whose label no other row has."""
     indices = range(len(rows))
@@ -100,17 +79,3 @@ def _is_foreign(key: str, others: Collection[str]) -> bool:
         return not any(map(is_number, others))
     # A rare class has a short name. A survey's question does not.
     return len(key.split()) > 2 and all(map(names.is_class, others))
-
-
-def _is_joined(text: str, whole: Collection[str]) -> bool:
-    if text.startswith("[") and text.endswith("]"):
-        return "," in text
-    listed = set(filter(None, _LIST_SEPARATORS.split(text)))
-    if len(listed) > 1:
-        if any(part in whole for part in listed):
-            return True
-        if all(names.is_class(part) or part.isdecimal() for part in listed):
-            return True
-    parts = set(filter(None, _ANY_SEPARATORS.split(text)))
-    is_rating = re.fullmatch(r"[\d.]+ ?/ ?\d+", text)
-    return len(parts) > 1 and not is_rating and all(part in whole for part in parts)

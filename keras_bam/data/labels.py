@@ -1,7 +1,5 @@
 """Labels as files spell them: one class in several spellings, and stars for classes."""
 
-import ast
-import contextlib
 import re
 import unicodedata
 from collections import Counter
@@ -30,20 +28,6 @@ def is_missing(text: str) -> bool:
 def is_stars(text: str) -> bool:
     """Says whether `text` is like `4 stars`, `4星` or `★★★★`."""
     return bool(_STARS.fullmatch(label_key(text)))
-
-
-def unlisted(cell: str) -> str:
-    """Returns the label in a list of one, or a blank for none. Other cells stay as they are.
-
-    >>> unlisted('["joy"]'), unlisted("[]"), unlisted("['joy', 'fear']")
-    ('joy', '', "['joy', 'fear']")
-    """
-    if cell.startswith("[") and cell.endswith("]"):
-        with contextlib.suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            items = ast.literal_eval(cell)
-            if len(set(items)) <= 1 and all(isinstance(item, str | int | float) for item in items):
-                return "".join(map(str, items[:1]))
-    return cell
 
 
 def label_key(label: Any) -> str:
@@ -95,6 +79,13 @@ class LabelMap:
                 )
             rules = {old: new.strip() for old, new in pairs}
         self._names = {label_key(old): None if new == "" else new for old, new in rules.items()}
+
+    def __contains__(self, label: str) -> bool:
+        try:
+            self[label]
+        except KeyError:
+            return False
+        return True
 
     def __getitem__(self, label: str) -> Any:
         key = label_key(label)

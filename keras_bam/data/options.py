@@ -1,7 +1,7 @@
 """What can be said about a file, where the reader cannot tell or tells wrongly."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 
@@ -14,6 +14,12 @@ class ReadOptions:
 
     label_column: str | int | None = None
     """The labels' column."""
+
+    label_columns: Sequence[str | int] | None = None
+    """In its place, columns of 0 and 1 that are each named for a class."""
+
+    multi_label: bool | None = None
+    """Whether a text can have several labels, or none."""
 
     aspect_column: str | int | None = None
     """The column of the term that each row is about."""
@@ -32,6 +38,14 @@ class ReadOptions:
 
     sheet: str | None = None
     """The sheet of a workbook."""
+
+    def __post_init__(self) -> None:
+        if self.label_columns is None:
+            return
+        if isinstance(self.label_columns, str) or len(self.label_columns) < 2:
+            raise ValueError("`label_columns=` takes a list of at least two columns.")
+        if self.label_column is not None:
+            raise ValueError("Give either `label_column=` or `label_columns=`, and not both.")
 
     @property
     def columns(self) -> dict[str, str]:

@@ -29,7 +29,7 @@ def answer_columns(header: Sequence[str], samples: Sequence[Sequence[str]]) -> s
     bases = list(map(_base, header))
     found = {index for index, base in enumerate(bases) if base.startswith(PROBABILITY_PREFIX)}
     if has_answers(header):
-        for name in ("label", "score"):
+        for name in ("labels",) if _has_label_lists(bases) else ("label", "score"):
             # Where the user had the name, ours is the one with the most prefixes.
             same = [index for index, base in enumerate(bases) if base == name]
             found.update(sorted(same, key=lambda index: len(header[index]))[-1:])
@@ -40,6 +40,12 @@ def answer_columns(header: Sequence[str], samples: Sequence[Sequence[str]]) -> s
         if bases[max(index - 3, 0) : index + 1] == ["aspect", "start", "end", "label"]:
             found.update(range(index - 3, index))
     return found
+
+
+def _has_label_lists(bases: Sequence[str]) -> bool:
+    """Says whether the answers are from a model of several labels, which writes no score."""
+    first = next(i for i, base in enumerate(bases) if base.startswith(PROBABILITY_PREFIX))
+    return bases[first - 1] == "labels"
 
 
 def _base(name: str) -> str:

@@ -12,16 +12,23 @@ from keras_bam.data.table import as_strings
 _ROUNDING = 0.02
 """How far from 1 a row's probabilities may sum, as when they were saved with two decimals."""
 
-RULE = "Each row's must be from 0 to 1, and sum to 1."
+RULE = (
+    "Each must be from 0 to 1, and a row's must sum to 1. "
+    "If a text can have several labels or none, give `multi_label=True`."
+)
 
 
-def improper_rows(table: np.ndarray) -> np.ndarray:
-    """Returns the places of the rows that are not distributions."""
+def improper_rows(table: np.ndarray, multi_label: bool) -> np.ndarray:
+    """Returns the places of the rows that are not probabilities."""
+    if multi_label:
+        return np.flatnonzero(~((table >= 0) & (table <= 1)).all(axis=1))
     sums_to_one = np.abs(table.sum(axis=1) - 1) <= _ROUNDING
     return np.flatnonzero(~(sums_to_one & (table >= 0).all(axis=1)))
 
 
-def read_probabilities(rows: Rows, names: Sequence[str] | None) -> dict[Label, np.ndarray]:
+def read_probabilities(
+    rows: Rows, names: Sequence[str] | None, multi_label: bool = False
+) -> dict[Label, np.ndarray]:
     """Returns the columns with these names, or else those that `predict` writes, by class."""
 
     def class_of(name: str) -> str:
@@ -37,7 +44,7 @@ def read_probabilities(rows: Rows, names: Sequence[str] | None) -> dict[Label, n
         )
     cells = [as_strings(rows.column(name, "probability")) for name in names]
     table = np.array([list(map(_number, column)) for column in cells], np.float32).T
-    if len(wrong := improper_rows(table)):
+    if len(wrong := improper_rows(table, multi_label)):
         raise ValueError(
             f"{rows.source}, row {rows.numbers[wrong[0]]:,}: the probabilities are "
             f"{[column[wrong[0]][:20] for column in cells]}. {RULE}"

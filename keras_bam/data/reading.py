@@ -8,6 +8,7 @@ from typing import Any
 
 from keras_bam.data import formats, label_checks, names
 from keras_bam.data.columns import Columns
+from keras_bam.data.label_sets import LabelCells, list_items, unlisted
 from keras_bam.data.labels import LabelMap, spellings
 from keras_bam.data.options import ReadOptions
 from keras_bam.data.rows import Rows
@@ -32,14 +33,15 @@ def read(path: str | os.PathLike[str], labelled: bool = True, **options: Any) ->
     label_map = LabelMap(settings.label_map) if settings.label_map else None
     with open_columns(path, settings, labelled) as columns:
         rows = _gather(columns)
-    if label_map:
-        return _rename_labels(_with_one_spelling(rows), label_map)
     place = columns.places.get("label")
     name = "" if place is None else columns.table.header[place]
-    label_checks.check_single_labels(rows, are_ratings=names.is_rating(name))
-    rows = _with_one_spelling(rows)
-    label_checks.check_edges(rows)
-    return rows
+    cells, multi_label = LabelCells(rows.labels, names.is_rating(name)), settings.multi_label
+    if multi_label is None:
+        is_mapped = label_map and all(c in label_map for c in map(unlisted, {*rows.labels}) if c)
+        multi_label = not is_mapped and cells.has_several(rows)
+    if multi_label:
+        return _with_label_sets(rows, cells, label_map)
+    return _with_one_label(rows, label_map)
 
 
 @contextlib.contextmanager
@@ -49,7 +51,7 @@ def open_columns(
     """Yields the table at `path` with its columns found, to be read a batch at a time."""
     with plain_files(path) as files:
         table = formats.open_table(name_of(path), files, options)
-        yield Columns.find(table, options.columns, labelled)
+        yield Columns.find(table, options, labelled)
 
 
 def _gather(columns: Columns) -> Rows:
@@ -81,21 +83,41 @@ def _gather(columns: Columns) -> Rows:
     return rows
 
 
-def _with_one_spelling(rows: Rows) -> Rows:
-    spelt = spellings(rows.labels)
-    return dataclasses.replace(rows, labels=[spelt[label] for label in rows.labels])
-
-
-def _rename_labels(rows: Rows, new: LabelMap) -> Rows:
-    """Returns `rows` with each label replaced by its entry in `new`."""
-    renamed: dict[str | None, Any] = {None: None}
-    for number, label in zip(rows.numbers, rows.labels, strict=True):
-        try:
-            if label not in renamed:
-                renamed[label] = new[label]
-        except KeyError:
+def _with_one_label(rows: Rows, label_map: LabelMap | None) -> Rows:
+    """Returns `rows` with a label for each, or `None`."""
+    own = {cell: unlisted(cell) for cell in dict.fromkeys(rows.labels)}
+    for cell in own:
+        if len(list_items(cell) or ()) > 1 and not (label_map and cell in label_map):
             raise ValueError(
-                f"{rows.source}, row {number:,}: the label {label!r:.60} is not in the label map. "
-                "Give it a class in `label_map=`, or a blank to set such rows aside."
-            ) from None
-    return dataclasses.replace(rows, labels=[renamed[label] for label in rows.labels])
+                f"{rows.source}, row {rows.numbers[rows.labels.index(cell)]:,}: {cell!r:.60} is "
+                "several labels, where one is expected. Keep one; or train a new model with "
+                "`multi_label=True`."
+            )
+    spelt = spellings(map(own.__getitem__, rows.labels))
+    rows = dataclasses.replace(rows, labels=[spelt[own[cell]] for cell in rows.labels])
+    if label_map:
+        return _renamed(rows, label_map)
+    label_checks.check_edges(rows)
+    return rows
+
+
+def _with_label_sets(rows: Rows, cells: LabelCells, label_map: LabelMap | None) -> Rows:
+    """Returns `rows` with a tuple of labels for each, or `None` for a blank cell."""
+    own = {cell: cells.split(cell) for cell in set(rows.labels)}
+    sets = [None if own[cell] is None else tuple(own[cell] or ()) for cell in rows.labels]
+    notes = ["A text can have several labels"]
+    if () in sets:
+        notes.append(f"{sets.count(()):,} rows say that their text has none of the labels")
+    if None in sets:
+        notes.append("A blank means that a row is not labelled yet. For no label at all, write []")
+    rows = dataclasses.replace(rows, labels=sets, notes=rows.notes + notes)
+    rows = rows.with_names(spellings(label for labels in sets for label in labels or ()))
+    return _renamed(rows, label_map) if label_map else rows
+
+
+def _renamed(rows: Rows, label_map: LabelMap) -> Rows:
+    """Returns `rows` with each label replaced by its entry in `label_map`."""
+    return rows.with_names(
+        {label: label_map[label] for label in rows.label_counts if label in label_map},
+        "in the label map. Give it a class in `label_map=`, or a blank to set such rows aside.",
+    )

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from keras_bam.core.hashing import hash_rows
 from keras_bam.core.results import Label
 from keras_bam.core.terminal import printable
+from keras_bam.data.classes import as_label_set
 from keras_bam.data.columns import find_column, inputs_for
 from keras_bam.data.labels import label_key
 
@@ -23,7 +24,8 @@ class Rows:
     Attributes:
         source: The name of the file.
         inputs: A list for `"text"`; and for `"aspect"` or `"parent"`, where there are those.
-        labels: Each row's label; `None` where it has none.
+        labels: Each row's label; `None` where it is not labelled. If a text can have several
+            labels, a tuple of them, which may be empty.
         columns: Every column of the file, by name, as it was.
         numbers: Each row's number in the file.
         notes: How the file was read.
@@ -57,11 +59,19 @@ class Rows:
         """Each row's text."""
         return self.inputs["text"]
 
+    @property
+    def label_counts(self) -> Counter[Any]:
+        """How many rows have each label."""
+        counts: Counter[Label] = Counter()
+        for labels, rows in Counter(self.labels).items():
+            counts.update({} if labels is None else dict.fromkeys(as_label_set(labels), rows))
+        return counts
+
     def __len__(self) -> int:
         return len(self.numbers)
 
     def __repr__(self) -> str:
-        classes = Counter(label for label in self.labels if label is not None).most_common()
+        classes = self.label_counts.most_common()
         shown = [f"{label} {count:,}" for label, count in classes[:_CLASSES_SHOWN]]
         lines = [f"{self.source}: {len(self):,} rows", *self.notes]
         if classes:
@@ -129,14 +139,15 @@ class Rows:
         if not rows:
             raise ValueError(
                 f"{self.source} has no row with both a text and a label. Name the labels' column "
-                "with `label_column=`, or give a folder that has a file or a folder for each class."
+                "with `label_column=`, or columns of 0 and 1 with `label_columns=`; or give a "
+                "folder that has a file or a folder for each class."
             )
         return rows
 
     def clean(self) -> Self:
         """Returns the labelled rows, with each text once.
 
-        Of a text with several labels, the commonest is kept; in a tie, none is.
+        Where copies of a text differ in their labels, the commonest are kept; in a tie, none is.
         """
         rows = self.labelled()
         _, text = np.unique(hash_rows(rows.inputs), return_inverse=True)
@@ -161,14 +172,32 @@ class Rows:
     def with_classes(self, classes: Sequence[Label]) -> Self:
         """Returns the rows with their labels spelt and typed as a model's `classes` are."""
         exact, loose = ({key(name): name for name in classes} for key in (str, label_key))
-        own = {x: exact.get(str(x), loose.get(label_key(x))) for x in set(self.labels) - {None}}
-        for number, label in zip(self.numbers, self.labels, strict=True):
-            if label is not None and own[label] is None:
+        own = {x: exact.get(str(x), loose.get(label_key(x))) for x in self.label_counts}
+        return self.with_names(
+            {label: name for label, name in own.items() if name is not None},
+            f"among the model's classes, {list(classes)}. Correct it, or use `label_map=`.",
+        )
+
+    def with_names(self, names: Mapping[Any, Any], known: str = "known.") -> Self:
+        """Returns the rows with each label renamed. One whose name is `None` is dropped.
+
+        Args:
+            names: The new name of every label.
+            known: What `names` are, to end the error for a label that they lack.
+        """
+        renamed: dict[Any, Any] = {None: None}
+        for number, labels in zip(self.numbers, self.labels, strict=True):
+            if labels in renamed:
+                continue
+            if unknown := [label for label in as_label_set(labels) if label not in names]:
                 raise ValueError(
-                    f"{self.source}, row {number:,}: the label {label!r:.60} is not among the "
-                    f"model's classes, {list(classes)}. Correct it, or use `label_map=`."
+                    f"{self.source}, row {number:,}: the label {unknown[0]!r:.60} is not {known}"
                 )
-        return dataclasses.replace(self, labels=list(map(own.get, self.labels)))
+            if isinstance(labels, tuple):
+                renamed[labels] = tuple(sorted({names[x] for x in labels} - {None}, key=str))
+            else:
+                renamed[labels] = names[labels]
+        return dataclasses.replace(self, labels=list(map(renamed.__getitem__, self.labels)))
 
 
 def _join(tables: Sequence[dict[str, list[Any]]]) -> dict[str, list[Any]]:

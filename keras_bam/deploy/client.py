@@ -199,6 +199,5 @@ def _answer(task: Task, call: _Call, inputs: Inputs) -> Answers:
     responses = call(messages.signature_for(task.graph_inputs), to_features(task, inputs))
     parts = [messages.to_array(response.outputs["probabilities"]) for response in responses]
     probabilities = np.concatenate([np.zeros((0, len(task.classes)), np.float32), *parts])
-    numbers = {str(label).encode(): number for number, label in enumerate(task.classes)}
     labels = (label for response in responses for label in response.outputs["label"].string_val)
-    return Answers(task.classes, probabilities, np.array([numbers.get(x, -1) for x in labels], int))
+    return task.answers(probabilities, np.array([len(label) for label in labels], int))

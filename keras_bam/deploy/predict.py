@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from keras_bam.core.decision import NO_LABEL, decide
+from keras_bam.core.decision import NO_LABEL, decide, decide_each
 from keras_bam.text.longest_match import Tokenizer
 
 
@@ -24,6 +24,7 @@ class Classifier:
 
     def __init__(self, folder: Path) -> None:
         self.classes = json.loads((folder / "classes.json").read_bytes())
+        self.thresholds = json.loads((folder / "model.json").read_bytes())["thresholds"]
         self.tokenizer = Tokenizer(json.loads((folder / "tokenizer.json").read_bytes()))
         self.interpreter = Interpreter(str(folder / "model.tflite"))
         self.input = self.interpreter.get_input_details()[0]["index"]
@@ -39,15 +40,22 @@ class Classifier:
         return self.interpreter.get_tensor(self.output)[0].tolist()
 
     def classify(self, line: str) -> dict[str, Any]:
-        """Returns the label, score and probabilities. A text that is not read has no label."""
+        """Returns the label and score, or the labels; and the probabilities.
+
+        A text that is not read has no label.
+        """
         ids = self.tokenizer(**self.tokenizer.read(line))
         probabilities = self.probabilities(ids)
-        (index,) = decide(np.array([probabilities]), np.array([len(ids)]))
-        return {
-            "label": None if index == NO_LABEL else self.classes[index],
-            "score": max(probabilities),
-            "probabilities": dict(zip(self.classes, probabilities, strict=True)),
-        }
+        batch, lengths = np.array([probabilities]), np.array([len(ids)])
+        answer: dict[str, Any]
+        if self.thresholds:
+            (chosen,) = decide_each(batch, self.thresholds, lengths)
+            answer = {"labels": [self.classes[index] for index in np.flatnonzero(chosen)]}
+        else:
+            (index,) = decide(batch, lengths)
+            label = None if index == NO_LABEL else self.classes[index]
+            answer = {"label": label, "score": max(probabilities)}
+        return answer | {"probabilities": dict(zip(self.classes, probabilities, strict=True))}
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """A SavedModel for TF Serving: raw strings in, labels and probabilities out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +8,8 @@ import tensorflow as tf
 from tensorflow_serving.apis.prediction_log_pb2 import PredictionLog
 
 from keras_bam.core.atomic import draft_folder
-from keras_bam.core.decision import decide
+from keras_bam.core.decision import decide, decide_each
 from keras_bam.core.limits import MAX_TEXT_LENGTH
-from keras_bam.core.results import Label
 from keras_bam.core.task import Task
 from keras_bam.deploy import messages, probes, versions
 from keras_bam.graph.classification import GraphClassifier
@@ -54,9 +53,7 @@ def export(
 def _classifying_signatures(task: Task, classifier: GraphClassifier) -> dict[str, Any]:
     @tf.function(autograph=False)
     def classify(**inputs: tf.Tensor) -> dict[str, tf.Tensor]:
-        return _answer(
-            task.classes, *classifier.in_parts(**tf.nest.map_structure(_bounded, inputs))
-        )
+        return _answer(task, *classifier.in_parts(**tf.nest.map_structure(_bounded, inputs)))
 
     def classify_term(text: tf.Tensor, aspect: tf.Tensor, **more: tf.Tensor) -> Any:
         start, end = find_terms(_bounded(text), aspect)
@@ -75,7 +72,7 @@ def _text_signature(task: Task, function: _TextFunction) -> Any:
         outputs = function(_bounded(text))
         lengths = outputs["start"].row_lengths()
         if "probabilities" in outputs:
-            outputs |= _answer(task.classes, outputs["probabilities"], lengths)
+            outputs |= _answer(task, outputs["probabilities"], lengths)
         cells, values = tf.size(lengths, tf.int64) * tf.reduce_max(lengths), tf.reduce_sum(lengths)
         advice = (
             "Padded, this answer would be far larger than its contents. "
@@ -91,15 +88,17 @@ def _text_signature(task: Task, function: _TextFunction) -> Any:
     return trace(signature, "text")
 
 
-def _answer(
-    classes: Sequence[Label], probabilities: tf.Tensor, lengths: tf.Tensor
-) -> dict[str, tf.Tensor]:
-    names = ["", *map(str, classes)]  # No label is -1.
-    return {
+def _answer(task: Task, probabilities: tf.Tensor, lengths: tf.Tensor) -> dict[str, tf.Tensor]:
+    names = ["", *map(str, task.classes)]  # No label is -1.
+    outputs = {
         "label": tf.gather(names, decide(probabilities, lengths, tf) + 1),
         "score": tf.reduce_max(probabilities, axis=1),
         "probabilities": probabilities,
     }
+    if task.multi_label:
+        chosen = decide_each(probabilities, task.thresholds, lengths, tf)
+        outputs["labels"] = tf.where(chosen, names[1:], "")
+    return outputs
 
 
 def _bounded(column: tf.Tensor) -> tf.Tensor:

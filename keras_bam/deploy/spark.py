@@ -10,11 +10,18 @@ import numpy as np
 from keras_bam.core import extras
 from keras_bam.deploy import embedded, messages, versions
 
-_RESULT = "label string, score float, probabilities array<float>"
+_TYPES = {
+    "label": "string",
+    "score": "float",
+    "probabilities": "array<float>",
+    "labels": "array<string>",
+}
 
 
 def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any:
     """Returns a Spark function from a column of texts to `label`, `score` and `probabilities`.
+
+    A model of several labels also gives `labels`.
 
     Each executor needs TensorFlow, tensorflow-text, pandas and pyarrow, but not keras_bam.
 
@@ -29,13 +36,18 @@ def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any
 
     path = str(versions.newest_first(Path(folder))[0].resolve())
     signature = messages.DEFAULT_SIGNATURE
-    specs = embedded.Version(Path(path)).signatures[signature].structured_input_signature[1]
+    function = embedded.Version(Path(path)).signatures[signature]
+    specs = function.structured_input_signature[1]
+    fields = [field for field in _TYPES if field in function.structured_outputs]
+    result = ", ".join(f"{field} {_TYPES[field]}" for field in fields)
     if "syntax" in specs:
         raise ValueError("This model needs a parser. For Spark, train one with `syntax=False`.")
     names = sorted(specs, key=lambda name: name != "text")
 
     # Spark sends this function by value, so it must use nothing of this package.
-    def load() -> Callable[..., dict[str, np.ndarray]]:
+    def load() -> Callable[..., Any]:
+        # Without this, the first worker on a machine would take all of its GPU's memory.
+        os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
         import tensorflow as tf
         import tensorflow_text  # noqa: F401  It registers the tokenizer's op.
 
@@ -46,13 +58,18 @@ def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any
                 [cell if isinstance(cell, str) else "" for cell in column], tf.string
             )
 
-        def classify(*columns: np.ndarray) -> dict[str, np.ndarray]:
+        def classify(*columns: np.ndarray) -> Any:
             inputs = dict(zip(names, map(strings, columns), strict=True))
             results = {k: v.numpy() for k, v in model.signatures[signature](**inputs).items()}
-            labels = np.array([label.decode() or None for label in results["label"]], object)
-            return results | {"label": labels}
+            results["label"] = np.array([x.decode() or None for x in results["label"]], object)
+            if "labels" not in results:
+                return results
+            # Spark takes lists of different lengths only a row at a time.
+            results["labels"] = [[x.decode() for x in row if x] for row in results["labels"]]
+            rows = zip(*(results[field] for field in fields), strict=True)
+            return [dict(zip(fields, row, strict=True)) for row in rows]
 
         # Spark needs a function with exactly one parameter for each column.
         return (lambda a: classify(a)) if len(names) == 1 else (lambda a, b: classify(a, b))
 
-    return predict_batch_udf(load, return_type=StructType.fromDDL(_RESULT), batch_size=batch_size)
+    return predict_batch_udf(load, return_type=StructType.fromDDL(result), batch_size=batch_size)

@@ -1,9 +1,10 @@
 """A TFLite model of built-in ops, with all that an app needs beside it."""
 
+import contextlib
 import json
 import runpy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,9 @@ from keras_bam.graph.conversion import to_tflite
 from keras_bam.text.features import Features, to_features
 
 _FILES = ("model.tflite", "tokenizer.json", "classes.json", "cases.json", "predict.py")
+_DESCRIPTION = "model.json"
+"""An export of release 0.1.0 has the other files without this one."""
+
 _CASES = 40
 # The mean, over the cases, of the most that a probability may be off.
 _TOLERANCE = {"float": 1e-4, "int8": 0.03}
@@ -42,18 +46,19 @@ def export(
         folder: Where to write.
         int8: Whether to store the weights in 8 bits.
     """
-    present = [name for name in _FILES if (folder / name).exists()]
-    if present and len(present) < len(_FILES):
+    present = [name for name in (*_FILES, _DESCRIPTION) if (folder / name).exists()]
+    if present and not set(present) >= set(_FILES):
         raise ValueError(f"{folder / present[0]} is not from an export. Choose another folder.")
     with draft_folder(folder) as draft:
         (draft / "model.tflite").write_bytes(_convert(network, int8))
         _write_json(draft / "tokenizer.json", tables)
         _write_json(draft / "classes.json", model.classes)
+        _write_json(draft / _DESCRIPTION, {"thresholds": model.task.thresholds})
         (draft / "predict.py").write_text(stand_alone_script(tables["kind"]), encoding="utf-8")
         inputs = probes.rows(model.task, tables["tokens"], _CASES)
         cases = _checked_cases(model, encode, inputs, draft, "int8" if int8 else "float")
         _write_json(draft / "cases.json", cases)
-        for name in _FILES:
+        for name in (*_FILES, _DESCRIPTION):
             (draft / name).replace(folder / name)
     return folder
 
@@ -82,7 +87,8 @@ def _checked_cases(
 
     if [case["ids"] for case in cases] != [ids.tolist() for ids in encode(features)]:
         raise ValueError("The export's tokenizer differs from the model's, so it was not written.")
-    with warnings.catch_warnings(action="ignore"):  # A made-up text may be too long.
+    # A made-up text may be too long, which warns.
+    with warnings.catch_warnings(action="ignore"), _full_precision():
         expected = model.answer(inputs).probabilities
     errors = np.abs([case["probabilities"] for case in cases] - expected).max(axis=1)
     if not errors.mean() <= _TOLERANCE[weights]:
@@ -92,6 +98,17 @@ def _checked_cases(
             f"model's, so it was not written.{advice}"
         )
     return cases
+
+
+@contextlib.contextmanager
+def _full_precision() -> Iterator[None]:
+    """Turns off a GPU's TensorFloat-32, whose rounding is past the tolerance for floats."""
+    was_enabled = tf.config.experimental.tensor_float_32_execution_enabled()
+    tf.config.experimental.enable_tensor_float_32_execution(False)
+    try:
+        yield
+    finally:
+        tf.config.experimental.enable_tensor_float_32_execution(was_enabled)
 
 
 def _write_json(path: Path, value: Any) -> None:

@@ -1,9 +1,10 @@
 """From a teacher and texts to a trained BAM."""
 
 import dataclasses
+import itertools
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from keras_bam.bam.model import BAM, build_bam
 from keras_bam.core.hashing import hash_groups
 from keras_bam.core.options import ENOUGH_TEXTS
 from keras_bam.core.results import Label
-from keras_bam.data.examples import as_examples
+from keras_bam.core.task import Task
+from keras_bam.data.examples import Examples, as_examples
 from keras_bam.data.inputs import as_inputs
 from keras_bam.data.labels import LabelMap
 from keras_bam.data.splits import hold_out
@@ -31,6 +33,7 @@ def distil(
     student: BAM | None = None,
     augment_to: int = ENOUGH_TEXTS,
     label_map: str | Mapping[Any, Any] | None = None,
+    multi_label: bool | None = None,
     answers: str | os.PathLike[str] | None = None,
     verbose: int = 1,
     **fitting: Any,
@@ -47,7 +50,10 @@ def distil(
         student: By default, `build_bam()`.
         augment_to: With fewer texts than this, the teacher is also asked about their parts.
         label_map: New names for the teacher's classes, as for `keras_bam.read`. Classes that get
-            the same name are added up, and one that gets a blank is left out.
+            the same name are added up, and one that gets a blank is left out. Of several
+            labels, those that get the same name have the highest of their probabilities.
+        multi_label: Whether a dict's probabilities are of several labels a text. A model says
+            so itself.
         answers: A file to keep the teacher's answers in. A later call goes on from it.
         verbose: 0 for silence.
         **fitting: Passed on to `fit`.
@@ -56,8 +62,10 @@ def distil(
     texts = as_inputs(texts, ["text"])["text"]
     fitting = {"class_weight": {}, "verbose": verbose, **fitting}
     if isinstance(teacher, Mapping):
-        table = as_examples(texts, teacher, fields=["text"]).probability_table(list(teacher))
-        student.fit(*_answered(texts, table, _merged_classes(list(teacher), label_map)), **fitting)
+        given = as_examples(texts, teacher, fields=["text"], multi_label=multi_label)
+        task = Task(tuple(teacher), multi_label=given.multi_label, thresholds=(0.5,) * len(teacher))
+        table, merged = given.probability_table(task.classes), _merged_classes(task, label_map)
+        student.fit(_answered(texts, table, task, merged), **fitting)
         return student
 
     texts = list(dict.fromkeys(filter(str.strip, texts)))
@@ -65,7 +73,11 @@ def distil(
         raise ValueError("There are no texts to ask the teacher about.")
     teacher = open_teacher(teacher)
     check_language(teacher, texts)
-    merged = _merged_classes(teacher.classes, label_map)
+    task, merged = teacher.task, _merged_classes(teacher.task, label_map)
+    if multi_label not in (None, task.multi_label):
+        raise ValueError(
+            "A student has the same kind of labels as its teacher. Drop `multi_label=`."
+        )
 
     # The split comes first, so that no part of a held-out text is learnt from.
     seed, share = student.options.seed, min(_HELD_OUT_SHARE, _MOST_HELD_OUT / len(texts))
@@ -76,37 +88,52 @@ def distil(
     sources = groups[kept][[*range(len(training)), *parts.values()]]
     training += parts
     table = ask(teacher, training + validation, answers, bar=bool(verbose))
-    check = _answered(validation, table[len(training) :], merged)
-    split: dict[str, Any] = {"validation_data": check} if check[0] else {"validation_split": 0}
-    table = table[: len(training)]
-    examples = as_examples(*_answered(training, table, merged), fields=["text"])
+    table, check = np.split(table, [len(training)])
+    split: dict[str, Any] = {"validation_split": 0}
+    if _has_answer(check, task, merged).any():
+        split = {"validation_data": _answered(validation, check, task, merged)}
+    examples = _answered(training, table, task, merged)
     # A text and its parts are one source, so a word that only they have is not kept.
-    examples = dataclasses.replace(examples, sources=sources[_has_answer(table, merged)])
+    examples = dataclasses.replace(examples, sources=sources[_has_answer(table, task, merged)])
     student.fit(examples, **split | fitting)
     return student
 
 
-def _has_answer(table: np.ndarray, merged: dict[Label, list[int]]) -> np.ndarray:
-    return table[:, [index for indices in merged.values() for index in indices]].sum(axis=1) > 0
+def _has_answer(table: np.ndarray, task: Task, merged: dict[Label, list[int]]) -> np.ndarray:
+    kept = slice(None) if task.multi_label else list(itertools.chain(*merged.values()))
+    return table[:, kept].sum(axis=1) > 0
 
 
 def _answered(
-    texts: list[str], table: np.ndarray, merged: dict[Label, list[int]]
-) -> tuple[list[str], dict[Label, np.ndarray]]:
-    """Returns the texts that have an answer, and their probabilities in the student's classes."""
-    rows = np.flatnonzero(_has_answer(table, merged))
-    table = np.column_stack([table[:, indices].sum(axis=1) for indices in merged.values()])
-    columns = table[rows].T / table[rows].sum(axis=1)
-    return [texts[row] for row in rows], dict(zip(merged, columns, strict=True))
+    texts: list[str], table: np.ndarray, task: Task, merged: dict[Label, list[int]]
+) -> Examples:
+    """Returns the texts that have an answer, with the teacher's in the student's classes."""
+    rows = np.flatnonzero(_has_answer(table, task, merged))
+    texts, table = [texts[row] for row in rows], table[rows]
+
+    def merge(table: np.ndarray, how: Any) -> np.ndarray:
+        return np.array([how(table[:, indices], axis=1) for indices in merged.values()])
+
+    if not task.multi_label:
+        sums = merge(table, np.sum)
+        columns = dict(zip(merged, sums / sums.sum(axis=0), strict=True))
+        return as_examples(texts, columns, fields=["text"])
+    columns = dict(zip(merged, merge(table, np.max), strict=True))
+    chosen = merge(task.answers(table, np.ones(len(table))).chosen, np.any).T
+    examples = as_examples(texts, columns, fields=["text"], multi_label=True)
+    # The student is scored against the labels that the teacher's own thresholds give.
+    return dataclasses.replace(
+        examples, labels=[tuple(itertools.compress(merged, c)) for c in chosen]
+    )
 
 
 def _merged_classes(
-    classes: Sequence[Label], label_map: str | Mapping[Any, Any] | None
+    task: Task, label_map: str | Mapping[Any, Any] | None
 ) -> dict[Label, list[int]]:
     """Returns the student's classes, each with the indices of the teacher's that make it up."""
     names = LabelMap(label_map) if label_map else None
     merged = defaultdict(list)
-    for place, label in enumerate(classes):
+    for place, label in enumerate(task.classes):
         try:
             name = label if names is None else names[str(label)]
         except KeyError:

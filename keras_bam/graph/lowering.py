@@ -12,7 +12,7 @@ _BROADCAST_AXES = "BroadcastGradientArgs"
 
 def lower(function: Any) -> Any:
     """Returns an equal concrete function."""
-    specs = {spec.name: spec for spec in tf.nest.flatten(function.structured_input_signature)}
+    specs = {spec.name: spec for spec in _input_specs(function)}
     operations = function.graph.get_operations()
     if not any(op.type in (*_RULES, _BROADCAST_AXES) for op in operations):
         return function
@@ -31,10 +31,17 @@ def lower(function: Any) -> Any:
     }
 
     def lowered(**inputs: tf.Tensor) -> Any:
+        for variable in function.variables:  # A copied op reads only the variable's handle.
+            tf.compat.v1.get_default_graph().watch_variable(variable)
         outputs = _replay(function, function.outputs, rules, inputs)
         return tf.nest.pack_sequence_as(function.structured_outputs, outputs)
 
     return tf.function(lowered, autograph=False).get_concrete_function(**specs)
+
+
+def _input_specs(function: Any) -> list[tf.TensorSpec]:
+    """Leaves out the arguments that were left as `None`."""
+    return [s for s in tf.nest.flatten(function.structured_input_signature) if s is not None]
 
 
 def _replay(
@@ -51,8 +58,7 @@ def _replay(
             needed.update(tensor.op.name for tensor in op.inputs)
 
     graph = tf.compat.v1.get_default_graph()
-    specs = tf.nest.flatten(function.structured_input_signature)
-    values = [*(inputs[spec.name] for spec in specs), *function.captured_inputs]
+    values = [*(inputs[spec.name] for spec in _input_specs(function)), *function.captured_inputs]
     copies = {t.op.name: [tf.identity(v)] for t, v in zip(function.inputs, values, strict=True)}
     for op in operations:
         if op.name in needed and op.name not in copies:

@@ -11,10 +11,10 @@ from keras_bam.core.options import BamOptions
 from keras_bam.core.results import Answers, Label, Topic
 from keras_bam.core.task import Inputs
 from keras_bam.core.topics import TopicSummary
-from keras_bam.data.classes import class_numbers, one_hot
+from keras_bam.data.classes import label_table
 from keras_bam.data.inputs import read_inputs
 from keras_bam.runtime.batches import run_batches
-from keras_bam.runtime.counts import count_weights, length_weights
+from keras_bam.runtime.counts import count_columns, count_weights, length_weights
 from keras_bam.runtime.engine import Engine
 from keras_bam.runtime.predictor import BasePredictor
 from keras_bam.text.features import map_chunks
@@ -50,9 +50,9 @@ class BamPredictor(BasePredictor):
         """Returns what `classify` does as arrays, which is faster for many texts."""
         task = self.task
         outputs = self._run("predict", read_inputs(task, texts)["text"])
-        return Answers.from_probabilities(task.classes, *outputs.values())
+        return task.answers(*outputs.values())
 
-    def answer_unseen(self, inputs: Inputs, labels: Sequence[Label]) -> tuple[np.ndarray, Answers]:
+    def answer_unseen(self, inputs: Inputs, labels: Sequence[Any]) -> tuple[np.ndarray, Answers]:
         """Returns the indices of the rows that it was not trained on, and its answers for them.
 
         A row that is only in the word counts is taken out of them first, which needs its label.
@@ -60,27 +60,34 @@ class BamPredictor(BasePredictor):
         hashes = self.seen.hash(inputs)
         rows = np.flatnonzero(~self.seen.trained_on(hashes))
         tokens = Tokens.from_rows(self.tokenizer.encode([inputs["text"][row] for row in rows]))
-        targets = one_hot(class_numbers(labels, self.classes)[rows], len(self.classes))
-        own_counts = np.zeros_like(targets)
+        targets = count_columns(label_table(labels, self.classes)[rows], self.task.multi_label)
+        own_counts = np.zeros(targets.shape, np.float32)
         if (is_counted := self.seen.has(hashes[rows])).any():
             weights = length_weights(tokens.lengths[is_counted], self.seen.is_format_1)
             own_counts[is_counted] = count_weights(targets[is_counted], weights, self._count_scale)
         return rows, self._answer_without(tokens, own_counts)
 
-    def explain(self, texts: Any) -> Explanations:
-        """Returns, for each text, its answer and what each of its words did for it."""
-        inputs = read_inputs(self.task, texts)
+    def explain(self, texts: Any, label: Label | None = None) -> Explanations:
+        """Returns, for each text, its answer and what each of its words did for it.
+
+        A model of several labels explains all those of a text together; or else `label` alone.
+        """
+        task = self.task
+        task.check_label_to_explain(label)
+        inputs = read_inputs(task, texts)
+        asked = np.array([own == label for own in task.classes], np.float32)
 
         def explain(rows: slice) -> dict[str, np.ndarray]:
             tokens = self.tokenizer(inputs["text"][rows], with_words=True)
-            return _by_word(tokens, run_batches(self._engine, "explain", tokens))
+            more = {"asked": np.tile(asked, (len(tokens.lengths), 1))} if task.multi_label else {}
+            return _by_word(tokens, run_batches(self._engine, "explain", tokens, **more))
 
         words = _concatenate(map_chunks(explain, inputs["text"]))
         lengths, mixtures = words.pop("lengths"), words.pop("topics", None)
-        answers = Answers.from_probabilities(self.classes, words.pop("probabilities"), lengths)
+        answers = task.answers(words.pop("probabilities"), lengths)
         splits = np.cumsum(np.pad(lengths, (1, 0)))
         names = self.topic_summary.names
-        return Explanations(inputs, Attributions(answers, splits, words, mixtures, names))
+        return Explanations(inputs, Attributions(answers, splits, words, mixtures, names, label))
 
     def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
         """Returns the topics, the largest first, each with up to 20 `words`.
@@ -92,8 +99,8 @@ class BamPredictor(BasePredictor):
         if texts is None or not summary.numbers:
             return summary.describe(task.classes, words)
         texts = read_inputs(task, texts)["text"]
-        mixtures, numbers = self.topic_mixtures(texts), self.answer(texts).numbers
-        summary = summary.recount(mixtures, numbers, len(task.classes))
+        mixtures = self.topic_mixtures(texts)
+        summary = summary.recount(mixtures, self.answer(texts).chosen)
         return summary.describe(task.classes, words, texts, mixtures)
 
     def topic_mixtures(self, texts: Any) -> np.ndarray:
@@ -118,7 +125,7 @@ class BamPredictor(BasePredictor):
             outputs = run_batches(self._engine, "leave_one_out", tokens, own_counts=own_counts)
         else:
             outputs = run_batches(self._engine, "predict", tokens)
-        return Answers.from_probabilities(self.classes, outputs["probabilities"], tokens.lengths)
+        return self.task.answers(outputs["probabilities"], tokens.lengths)
 
 
 def _concatenate(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

@@ -13,11 +13,19 @@ def length_weights(lengths: np.ndarray, is_format_1: bool = False) -> np.ndarray
     return 2 ** (-np.round(np.log2(lengths + LENGTH_OFFSET)) / 2)
 
 
+def count_columns(targets: np.ndarray, multi_label: bool) -> np.ndarray:
+    """Returns the columns that each text is counted in.
+
+    Several labels do not add up to the number of texts, so one more column counts every text.
+    """
+    return np.pad(targets, [(0, 0), (0, 1)], constant_values=1) if multi_label else targets
+
+
 def count_weights(targets: np.ndarray, weights: np.ndarray, scale: float | None) -> np.ndarray:
     """Returns what each text adds to the count of each class.
 
     Args:
-        targets: Each text's probability of each class.
+        targets: Each text's `count_columns`.
         weights: Each text's `length_weights`, times its sample weight.
         scale: The weight that counts as one text. By default, the mean of `weights`.
     """

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_bam.core.evaluation import Evaluation
+from keras_bam.core.evaluation import Evaluation, evaluate_answers
 from keras_bam.core.explanation import Explanations
 from keras_bam.core.results import Answers, Label, Prediction, Topic
 from keras_bam.core.seen import SeenExamples
 from keras_bam.core.task import Inputs, Task
-from keras_bam.data.classes import class_numbers
+from keras_bam.data.classes import label_table
 from keras_bam.data.examples import as_examples
 from keras_bam.data.inputs import as_inputs
 
@@ -48,11 +48,11 @@ class BasePredictor(abc.ABC):
         """Returns what `classify` does as arrays, which is faster for many texts."""
 
     @abc.abstractmethod
-    def answer_unseen(self, inputs: Inputs, labels: Sequence[Label]) -> tuple[np.ndarray, Answers]:
+    def answer_unseen(self, inputs: Inputs, labels: Sequence[Any]) -> tuple[np.ndarray, Answers]:
         """Returns the indices of the rows that it was not trained on, and its answers for them."""
 
     @abc.abstractmethod
-    def explain(self, texts: Any) -> Explanations:
+    def explain(self, texts: Any, label: Label | None = None) -> Explanations:
         """Returns, for each text, its answer and what each of its words did for it."""
 
     @abc.abstractmethod
@@ -63,6 +63,12 @@ class BasePredictor(abc.ABC):
     def classes(self) -> list[Label]:
         """The labels, sorted: the columns of `predict`."""
         return list(self.task.classes)
+
+    @property
+    def thresholds(self) -> dict[Label, float]:
+        """The least probability at which each of several labels is given. Empty for one label."""
+        task = self.task
+        return dict(zip(task.classes, task.thresholds, strict=task.multi_label))
 
     def predict(self, x: Any, batch_size: Any = None, verbose: Any = None) -> np.ndarray:
         """Returns probabilities of shape `(texts, classes)`.
@@ -94,9 +100,16 @@ class BasePredictor(abc.ABC):
         Returns:
             An `Evaluation`; or, with `return_dict`, its figures as a dict.
         """
-        classes = self.task.classes
-        examples = as_examples(x, y, sample_weight, fields=self.task.fields, classes=classes)
-        truth = class_numbers(examples.labels, classes)
+        task = self.task
+        examples = as_examples(
+            x,
+            y,
+            sample_weight,
+            fields=task.fields,
+            classes=task.classes,
+            multi_label=task.multi_label,
+        )
+        truth = label_table(examples.labels, task.classes)
         if skip_learnt:
             rows, answers = self.answer_unseen(examples.inputs, examples.labels)
             learnt = 0
@@ -108,7 +121,7 @@ class BasePredictor(abc.ABC):
                 f"The model was trained on all {len(examples):,} of these rows, so they cannot "
                 "test it. Use other rows, or score them all the same with `skip_learnt=False`."
             )
-        evaluation = Evaluation.measure(answers, truth[rows], examples.weights[rows])
+        evaluation = evaluate_answers(answers, truth[rows], examples.weights[rows])
         evaluation = dataclasses.replace(
             evaluation, skipped=len(examples) - len(rows), learnt=learnt
         )
@@ -124,5 +137,6 @@ class BasePredictor(abc.ABC):
         """
         from keras_bam.report import Report, ReportOptions
 
+        self.task.require_one_label("A report")
         inputs = as_inputs(texts, None if self.task.finds_aspects else self.task.fields)
         return Report(self, inputs, labels, ReportOptions(**options))

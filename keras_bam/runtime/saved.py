@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from keras_bam.core.evaluation import Evaluation
-from keras_bam.core.formats import BAM_CLASS, opening_model, read_config
+from keras_bam.core.evaluation import restore_evaluation
+from keras_bam.core.formats import BAM_CLASS, opening_model, read_config, saved_task
 from keras_bam.core.options import BamOptions
 from keras_bam.core.results import Label
 from keras_bam.core.seen import SeenExamples
@@ -38,11 +38,11 @@ class SavedBam(BamPredictor):
 
     def __init__(self, config: dict[str, Any], assets: Mapping[str, bytes]) -> None:
         self.options = BamOptions(**config["options"])
-        self.held_out = config["held_out"] and Evaluation(**config["held_out"])
+        self.held_out = restore_evaluation(config["held_out"])
         self.tokenizer = Tokenizer(Vocabulary.from_config(config["vocabulary"]))
         self._topic_summary = TopicSummary(**config["topics"])
         self.seen = SeenExamples.from_arrays(np.load(io.BytesIO(assets[SEEN])))
-        self._task = Task(tuple(config["classes"]))
+        self._task = saved_task(config)
         self._training_rows = dict(zip(self.classes, config["training_rows"], strict=True))
         self._count_scale = config["count_scale"]
         self._engine = LiteRtEngine(assets[GRAPH])

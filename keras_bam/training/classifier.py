@@ -2,7 +2,6 @@
 
 import abc
 import contextlib
-import dataclasses
 import math
 import os
 import sys
@@ -12,19 +11,19 @@ from typing import Any, ClassVar, Literal
 import keras
 import numpy as np
 
-from keras_bam.core.evaluation import Evaluation, held_out_summary
+from keras_bam.core.evaluation import evaluate_answers, held_out_summary
 from keras_bam.core.results import Answers, Label
+from keras_bam.core.task import Task
 from keras_bam.data.classes import class_weights, find_classes
 from keras_bam.data.examples import as_examples
 from keras_bam.graph.forks import claim_tensorflow
 from keras_bam.training import distribution
 from keras_bam.training.backup import Backup
-from keras_bam.training.calibration import fit_inverse_temperature, rescale
 from keras_bam.training.dataset import EncodedDataset
 from keras_bam.training.model import TextModel
 from keras_bam.training.plan import Shuffler
 from keras_bam.training.progress import PROGRESS_ONLY, Progress
-from keras_bam.training.schedule import RunSettings, Schedule
+from keras_bam.training.schedule import RunSettings, Schedule, batch_size_for
 from keras_bam.training.splits import Split, TrainingData, new_unlabelled, split_rows
 
 _VALIDATION_BATCH_SIZE = 256
@@ -50,6 +49,7 @@ class TextClassifier(TextModel):
         *,
         class_weight: Mapping[Label, float] | None = None,
         sample_weight: Any = None,
+        multi_label: bool | None = None,
         unlabelled: Any = None,
         initial_epoch: int = 0,
         backup: str | os.PathLike[str] | None = None,
@@ -66,8 +66,9 @@ class TextClassifier(TextModel):
                 BDPT also takes `{"text": texts, "aspect": terms}` or
                 `{"text": replies, "parent": posts}`.
             y: Their labels: strings, numbers, booleans or one-hot rows. Or a dict with each
-                class's probabilities.
-            batch_size: Texts in a step. By default it follows the number of rows.
+                class's probabilities. For several labels a text: a list for each, or rows of
+                0 and 1.
+            batch_size: Texts in a step. By default it follows the number of rows and of devices.
             epochs: Run this many. By default, BAM stops when the held-out loss stops falling,
                 and keeps the best epoch; BDPT's follow the number of rows.
             verbose: 0 for silence, 2 for no bar. Progress goes to standard error.
@@ -79,8 +80,10 @@ class TextClassifier(TextModel):
             validation_data: `(texts, labels)`, `(texts, labels, weights)` or a dataset,
                 to use in place of that split.
             class_weight: Weights in the loss, keyed by label. By default, rare classes
-                weigh a little more.
+                weigh a little more. Several labels a text have thresholds in their place.
             sample_weight: The weight of each text.
+            multi_label: Whether a text can have several labels, or none. By default, lists say
+                so, and so does a row with more than one 1.
             unlabelled: More texts, for BAM's words, vectors, topics and evidence. Or, to teach
                 BDPT to find aspects, more rows, where a blank aspect says that a text has
                 none. By default, those that `keras_bam.read` set aside.
@@ -92,13 +95,27 @@ class TextClassifier(TextModel):
         settings = RunSettings(batch_size, epochs, initial_epoch, verbose, callbacks or (), backup)
         if validation_split is not None and not 0 <= validation_split < 1:
             raise ValueError(f"`validation_split` must be from 0 to below 1: {validation_split}.")
-        fields = self.task.fields if self.classes else self._input_fields
-        examples = as_examples(x, y, sample_weight, fields=fields, classes=self.classes)
+        fields = self._input_fields
+        if self.classes:
+            if multi_label not in (None, self.task.multi_label):
+                raise ValueError(
+                    "A model keeps the `multi_label` of its first fit. Build a new one."
+                )
+            fields, multi_label = self.task.fields, self.task.multi_label
+        examples = as_examples(
+            x, y, sample_weight, fields=fields, classes=self.classes, multi_label=multi_label
+        )
+        if examples.multi_label and class_weight:
+            raise ValueError(
+                "With several labels, each label's threshold does the work of `class_weight`. "
+                "Leave it out, or weigh the texts with `sample_weight`."
+            )
         classes = self.classes or find_classes([*examples.probabilities] or examples.labels)
         rows = Split.from_examples(examples, classes, self.seen)
         is_small_update = self.classes and len(rows) < _LEAST_ROWS_TO_SPLIT_AGAIN
         share = 0 if is_small_update and validation_split is None else validation_split
-        parts = split_rows(rows, classes, self.seen, self.options.seed, share, validation_data)
+        task = Task(tuple(classes), tuple(rows.inputs), multi_label=examples.multi_label)
+        parts = split_rows(rows, task, self.seen, self.options.seed, share, validation_data)
         if not self._takes_unlabelled(list(rows.inputs)):
             if unlabelled is not None:
                 raise ValueError("This model learns nothing from unlabelled texts. A BAM does.")
@@ -106,7 +123,8 @@ class TextClassifier(TextModel):
             unlabelled = examples.unlabelled
         data = TrainingData(
             classes,
-            class_weights(class_weight, examples.labels, classes),
+            task.multi_label,
+            class_weights({} if task.multi_label else class_weight, examples.labels, classes),
             rows,
             *parts,
             new_unlabelled(unlabelled, *parts, self.seen),
@@ -136,11 +154,11 @@ class TextClassifier(TextModel):
 
     def _take_in(self, data: TrainingData) -> None:
         """Adds the rows to the class prior and the seen examples, and undoes the calibration."""
-        softmax, rows = self._net.softmax, data.labelled
-        counts = np.bincount(rows.truth[~self.seen.has(rows.hashes)], minlength=len(data.classes))
-        counts = counts + softmax.class_prior.numpy() * len(self.seen)
-        softmax.class_prior.assign(counts / counts.sum())
-        softmax.inverse_temperature.assign(1.0)
+        head, rows = self._head(), data.labelled
+        new = rows.truth[~self.seen.has(rows.hashes)]
+        counts = new.sum(axis=0) + head.class_prior.numpy() * len(self.seen)
+        head.class_prior.assign(counts / (len(new) + len(self.seen)))
+        head.reset_calibration()
         self.seen = self.seen.adding(data.training.hashes, trained=True)
 
     def _run_epochs(
@@ -152,7 +170,8 @@ class TextClassifier(TextModel):
     ) -> keras.callbacks.History:
         """Runs Keras's own `fit`, with `schedule` for whatever `settings` leave open."""
         strategy, first = self.distribute_strategy, settings.initial_epoch
-        batch_size = settings.batch_size or schedule.batch_size(training.texts)
+        replicas = strategy.num_replicas_in_sync
+        batch_size = settings.batch_size or batch_size_for(schedule, training.texts, replicas)
         most, stoppers = schedule.stopping(training.texts, len(validation.ids))
         last, stoppers = (settings.epochs, []) if settings.epochs else (first + most, stoppers)
         steps = math.ceil(training.texts / batch_size)
@@ -172,10 +191,10 @@ class TextClassifier(TextModel):
             if settings.verbose:
                 callbacks.append(Progress(bar=settings.verbose != 2))
             shuffler = Shuffler(self.options.seed, int(self.optimizer.iterations.numpy()))
-            sizes = self._net.training_tokens, strategy.num_replicas_in_sync
+            sizes = self._net.training_tokens, replicas
             return super().fit(
                 training.batches(batch_size, *sizes, shuffler),
-                validation_data=validation.batches(_VALIDATION_BATCH_SIZE, *sizes),
+                validation_data=validation.batches(_VALIDATION_BATCH_SIZE * replicas, *sizes),
                 epochs=last,
                 initial_epoch=first,
                 callbacks=[*callbacks, shuffler],
@@ -202,22 +221,17 @@ class TextClassifier(TextModel):
                 self._compile(None, is_weighted=dataset.has_unlabelled)
 
     def _calibrate(self, validation: Split, answers: Answers) -> None:
-        """Sets the temperature and `held_out`, from the distinct rows that were not trained on."""
+        """Calibrates the head and sets `held_out`, from distinct rows that were not trained on."""
         _, rows = np.unique(validation.hashes, return_index=True)
         rows = rows[~self.seen.trained_on(validation.hashes[rows]) & (validation.weights[rows] > 0)]
         self.held_out = None
         if not len(rows):
             return
         validation, answers = validation.take(rows), answers.take(rows)
-        targets, weights = validation.targets, validation.weights
-        factor = fit_inverse_temperature(answers.probabilities, targets, weights)
-        self._net.softmax.inverse_temperature.assign(factor)
-        is_read = answers.numbers[:, np.newaxis] >= 0
-        calibrated = np.where(
-            is_read, rescale(answers.probabilities, factor), answers.probabilities
-        )
-        answers = dataclasses.replace(answers, probabilities=calibrated)
-        self.held_out = Evaluation.measure(answers, validation.truth, weights)
+        plain, is_read = answers.probabilities, answers.numbers >= 0
+        calibrated = self._head().calibrate(plain, validation.targets, validation.weights)
+        answers = self.task.answers(np.where(is_read[:, np.newaxis], calibrated, plain), is_read)
+        self.held_out = evaluate_answers(answers, validation.truth, validation.weights)
 
     @contextlib.contextmanager
     def _undoing_on_failure(self) -> Iterator[None]:

@@ -38,10 +38,12 @@ class EncodedDataset:
         cls, data: TrainingData, split: Split, ids: list[np.ndarray], **features: np.ndarray
     ) -> Self:
         """Takes one split of `data`. Any `ids` after those of its rows are of unlabelled rows."""
-        targets = split.targets if data.is_soft else split.truth
+        targets = split.targets
+        if not (data.is_soft or data.multi_label):
+            targets = split.truth.argmax(axis=1).astype(np.int32)
         extra = len(ids) - len(split)
         targets = np.pad(targets, [(0, extra)] + [(0, 0)] * (targets.ndim - 1))
-        weights = np.pad(split.weights * data.class_weights[split.truth], (0, extra))
+        weights = np.pad(data.loss_weights(split), (0, extra))
         return cls(ids, features, targets, weights, np.arange(len(ids)), extra > 0)
 
     @property

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from keras_bam.training.head import Head
 from keras_bam.training.softmax import CalibratedSoftmax
 
 
@@ -14,7 +15,7 @@ class Verdict(CalibratedSoftmax):
         self.__class__ = CalibratedSoftmax
 
 
-def expect_weights(softmax: CalibratedSoftmax) -> None:
+def expect_weights(softmax: Head) -> None:
     """Makes a network's last layer ready for the weights of a format 1 file."""
     softmax.__class__ = Verdict
 

@@ -1,6 +1,7 @@
 """What both Keras models do besides training: hold a network, compile, save and export."""
 
 import abc
+import dataclasses
 import os
 import tempfile
 import warnings
@@ -14,7 +15,7 @@ import numpy as np
 import tensorflow as tf
 
 from keras_bam.core import formats
-from keras_bam.core.evaluation import Evaluation
+from keras_bam.core.evaluation import restore_evaluation
 from keras_bam.core.results import Label
 from keras_bam.core.seen import SeenExamples
 from keras_bam.core.task import Task
@@ -23,10 +24,9 @@ from keras_bam.graph.forks import claim_tensorflow
 from keras_bam.runtime.predictor import BasePredictor
 from keras_bam.text.features import Features
 from keras_bam.training import batching, distribution, format1, saving
-from keras_bam.training.network import Network
-
-LOSSES = ("sparse_categorical_crossentropy", "categorical_crossentropy")
-"""For labels, and for probabilities."""
+from keras_bam.training.head import Head
+from keras_bam.training.network import Network, head_type
+from keras_bam.training.softmax import LOSSES
 
 
 class TextModel(BasePredictor, distribution.WorkerSteps):
@@ -64,13 +64,11 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
     @property
     def task(self) -> Task:
         """What it reads and answers. All use of a trained model starts by asking for this."""
-        claim_tensorflow()
-        if not self._task.classes:
-            raise RuntimeError(
-                "This model is not fitted yet. Call `fit(texts, labels)` first, "
-                "or open a trained model with `keras_bam.load(path)`."
-            )
-        return self._task
+        self._require_fitted()
+        if not self._task.multi_label:
+            return self._task
+        with tf.init_scope():
+            return dataclasses.replace(self._task, thresholds=self._head().decision_thresholds())
 
     @property
     def classes(self) -> list[Label]:
@@ -80,7 +78,7 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
     @property
     def training_rows(self) -> dict[Label, int]:
         """About how many distinct rows of each class it has learnt from."""
-        counts = self._net.softmax.class_prior.numpy() * len(self.seen)
+        counts = self._head().class_prior.numpy() * len(self.seen)
         return dict(zip(self.task.classes, map(round, counts.tolist()), strict=True))
 
     def evaluate(self, x: Any, *args: Any, **kwargs: Any) -> Any:
@@ -157,7 +155,7 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
 
     def build(self, input_shape: Any = None) -> None:
         """Checks that the model is fitted: the network's shape comes from the first `fit`."""
-        _ = self.task
+        self._require_fitted()
 
     def call(self, inputs: Any, training: bool = False) -> tf.Tensor:
         """Maps a tensor of strings, or one of `fit`'s batches, to probabilities."""
@@ -184,9 +182,9 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
         model = cls(cls._options_type(**config["options"]), config["name"])
         if config["classes"]:
             model._assemble_from(config)
-            model.held_out = config["held_out"] and Evaluation(**config["held_out"])
+            model.held_out = restore_evaluation(config["held_out"])
             if config["format_version"] == 1:
-                format1.expect_weights(model._net.softmax)
+                format1.expect_weights(model._head())
         return model
 
     def save_own_variables(self, store: Any) -> None:
@@ -214,6 +212,19 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
     def _text_signatures(self) -> dict[str, Callable[[tf.Tensor], dict[str, Any]]]:
         """Returns an export's other signatures. Each takes texts, and may give ragged outputs."""
 
+    def _require_fitted(self) -> None:
+        claim_tensorflow()
+        if not self._task.classes:
+            raise RuntimeError(
+                "This model is not fitted yet. Call `fit(texts, labels)` first, "
+                "or open a trained model with `keras_bam.load(path)`."
+            )
+
+    def _head(self) -> Head:
+        # Not a property: Keras would save the layer's weights under that name.
+        self._require_fitted()
+        return self.network.layers[-1]
+
     def _drop_layers(self) -> None:
         """Makes the model ready for a new network. The old objects are left as they are.
 
@@ -238,8 +249,9 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
         """Calls Keras's `compile`, with defaults for what the user's own call left out."""
         # XLA would compile the step anew for each batch's length.
         options = {"jit_compile": False} | vars(self._compile_options)
+        loss, metric = head_type(self._task.multi_label).loss_and_metric(is_soft)
         if options.get("loss") in (None, *LOSSES):
-            options["loss"] = LOSSES[is_soft]
+            options["loss"] = loss
         if not (options.get("metrics") or options.get("weighted_metrics")):
-            options["weighted_metrics" if is_weighted else "metrics"] = ["accuracy"]
+            options["weighted_metrics" if is_weighted else "metrics"] = [metric]
         super().compile(optimizer, **options)

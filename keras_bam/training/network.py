@@ -8,6 +8,8 @@ from typing import Any, Protocol
 import keras
 
 from keras_bam.layers.types import Tensor
+from keras_bam.training.head import Head
+from keras_bam.training.sigmoid import CalibratedSigmoid
 from keras_bam.training.softmax import CalibratedSoftmax
 
 
@@ -15,17 +17,25 @@ class Network(Protocol):
     """Padded ids in, probabilities out.
 
     Attributes:
-        predictor: The functional model.
-        softmax: Its last layer.
+        predictor: The functional model, whose last layer is from `make_head`.
         training_tokens: The most tokens in a training batch, which bounds its memory.
     """
 
     predictor: keras.Model
-    softmax: CalibratedSoftmax
     training_tokens: int
 
     def __call__(self, ids: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         """Takes a batch's features and `training` as keywords, and returns probabilities."""
+
+
+def head_type(multi_label: bool) -> type[Head]:
+    """Returns the kind of head for several labels a text, or for one."""
+    return CalibratedSigmoid if multi_label else CalibratedSoftmax
+
+
+def make_head(multi_label: bool) -> Head:
+    """Returns a network's last layer."""
+    return head_type(multi_label)(name="sigmoid" if multi_label else "softmax")
 
 
 @contextlib.contextmanager

@@ -7,6 +7,8 @@ from typing import Protocol
 
 import keras
 
+_LEAST_STEPS = 60
+
 
 @dataclasses.dataclass(frozen=True)
 class RunSettings:
@@ -42,3 +44,9 @@ class Schedule(Protocol):
         self, rows: int, validation_rows: int
     ) -> tuple[int, list[keras.callbacks.EarlyStopping]]:
         """Returns the most epochs to run, and the callbacks that may end training sooner."""
+
+
+def batch_size_for(schedule: Schedule, rows: int, replicas: int) -> int:
+    """Gives each device a batch of the schedule's size, as far as an epoch keeps enough steps."""
+    size = schedule.batch_size(rows)
+    return max(size, min(size * replicas, rows // _LEAST_STEPS))

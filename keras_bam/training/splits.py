@@ -9,8 +9,8 @@ import numpy as np
 from keras_bam.core.hashing import hash_groups
 from keras_bam.core.results import Label
 from keras_bam.core.seen import SeenExamples
-from keras_bam.core.task import Inputs
-from keras_bam.data.classes import class_numbers, one_hot
+from keras_bam.core.task import Inputs, Task
+from keras_bam.data.classes import label_table, rarest_labels
 from keras_bam.data.examples import Examples, as_examples
 from keras_bam.data.inputs import as_inputs, take
 from keras_bam.data.splits import hold_out
@@ -22,7 +22,7 @@ class Split:
 
     Attributes:
         inputs: What the model reads of each.
-        truth: The index of its class.
+        truth: For each class, whether it has that label.
         targets: Its probability of each class, which for a label is 1 or 0.
         weights: Its sample weight.
         hashes: Its hash, which its duplicates share.
@@ -39,18 +39,17 @@ class Split:
     sources: np.ndarray
 
     @classmethod
-    def from_examples(cls, examples: Examples, classes: list[Label], seen: SeenExamples) -> Self:
+    def from_examples(
+        cls, examples: Examples, classes: Sequence[Label], seen: SeenExamples
+    ) -> Self:
         """Numbers the labels, and hashes the rows."""
-        groups, truth = (
-            hash_groups(examples.inputs["text"]),
-            class_numbers(examples.labels, classes),
-        )
+        groups, truth = hash_groups(examples.inputs["text"]), label_table(examples.labels, classes)
         return cls(
             examples.inputs,
             truth,
             examples.probability_table(classes)
             if examples.probabilities
-            else one_hot(truth, len(classes)),
+            else truth.astype(np.float32),
             examples.weights,
             seen.hash(examples.inputs),
             groups,
@@ -72,6 +71,7 @@ class TrainingData:
 
     Attributes:
         classes: The model's labels.
+        multi_label: Whether a text can have several of them, or none.
         class_weights: Each class's weight in the loss.
         labelled: The rows that were given to train on, before any were held out.
         training: Those to take gradients on.
@@ -82,6 +82,7 @@ class TrainingData:
     """
 
     classes: list[Label]
+    multi_label: bool
     class_weights: np.ndarray
     labelled: Split
     training: Split
@@ -95,10 +96,20 @@ class TrainingData:
         """The training rows, and then the unlabelled ones."""
         return {name: rows + self.unlabelled[name] for name, rows in self.training.inputs.items()}
 
+    @property
+    def label_log_odds(self) -> np.ndarray:
+        """The log-odds of each of several labels in the training rows, where its logit starts."""
+        positives = self.training.targets.sum(axis=0)
+        return np.log((positives + 1) / (len(self.training) - positives + 1))
+
+    def loss_weights(self, split: Split) -> np.ndarray:
+        """Returns each row's sample weight, times the weight of its class."""
+        return split.weights * self.class_weights[split.truth.argmax(axis=1)]
+
 
 def split_rows(
     rows: Split,
-    classes: list[Label],
+    task: Task,
     seen: SeenExamples,
     seed: int,
     share: float | None,
@@ -107,10 +118,14 @@ def split_rows(
     """Returns the training rows and the validation rows, which are `given` or held out."""
     if given is not None:
         parts = given if isinstance(given, tuple | list) else [given]
-        validation = as_examples(*parts, fields=list(rows.inputs), classes=classes)
-        return rows, Split.from_examples(validation, classes, seen)
+        validation = as_examples(
+            *parts, fields=task.fields, classes=task.classes, multi_label=task.multi_label
+        )
+        return rows, Split.from_examples(validation, task.classes, seen)
     is_trained = seen.trained_on(rows.hashes)
-    kept, held = hold_out(rows.hashes, rows.truth, seed, share, is_trained, rows.groups)
+    kept, held = hold_out(
+        rows.hashes, rarest_labels(rows.truth), seed, share, is_trained, rows.groups
+    )
     return rows.take(kept), rows.take(held)
 
 

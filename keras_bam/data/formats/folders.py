@@ -80,7 +80,9 @@ def _from_folders(name: str, places: dict[File, PurePosixPath], options: ReadOpt
 
 
 def _from_files(name: str, labels: dict[File, str], options: ReadOptions, opener: _Opener) -> Table:
-    opened = {file: Columns.find(opener(file, options), {}, labelled=False) for file in labels}
+    opened = {
+        file: Columns.find(opener(file, options), ReadOptions(), labelled=False) for file in labels
+    }
 
     def batches() -> Iterator[Batch]:
         for file, columns in opened.items():

@@ -27,16 +27,12 @@ def is_fasttext(start: str) -> bool:
 
 
 def open_fasttext(text: TextFile) -> Table:
-    """Returns each line's text and label."""
+    """Returns each line's text and label. Several labels are written as a list."""
 
-    def split(number: int, line: str) -> tuple[str, str]:
-        labels = _FASTTEXT_LABEL.findall(line)
-        if len(set(labels)) > 1:
-            raise ValueError(
-                f"{text.name}, line {number:,}: it has {len(labels)} labels, "
-                "and a model learns one label for each text."
-            )
-        return _FASTTEXT_LABEL.sub("", line).strip(), "".join(labels[:1])
+    def split(_: int, line: str) -> tuple[str, str]:
+        labels = list(dict.fromkeys(_FASTTEXT_LABEL.findall(line)))
+        cell = str(labels) if len(labels) > 1 else "".join(labels)
+        return _FASTTEXT_LABEL.sub("", line).strip(), cell
 
     return _table(text, ["text", "label"], split)
 

@@ -77,15 +77,25 @@ def is_label_studio(record: Any) -> bool:
 
 def from_label_studio(task: Record) -> Record:
     """Returns a task's data, the answers to each question, and all of them as `label`."""
-    answers: dict[str, list[Any]] = {}
+    answers: dict[str, list[list[Any]]] = {}
     for annotation in task.get("annotations") or ():
         match annotation:
             case {"result": list(results)} if not annotation.get("was_cancelled"):
                 for result in results:
                     match result:
                         case {"from_name": question, "value": {"choices": list(choices)}}:
-                            answers.setdefault(question, []).extend(choices)
+                            answers.setdefault(question, []).append(choices)
                         case {"from_name": question, "value": {"rating": rating}}:
-                            answers.setdefault(question, []).append(rating)
-    labels = [label for own in answers.values() for label in own]
-    return {"id": task.get("id"), "data": task.get("data"), "annotations": answers, "label": labels}
+                            answers.setdefault(question, []).append([rating])
+    return {
+        "id": task.get("id"),
+        "data": task.get("data"),
+        "annotations": {question: _agreed(own) for question, own in answers.items()},
+        "label": _agreed([answer for own in answers.values() for answer in own]),
+    }
+
+
+def _agreed(answers: list[list[Any]]) -> list[Any]:
+    """Returns the one answer. Those that differ stay apart, as they are not several labels."""
+    distinct = list({frozenset(map(str, answer)): answer for answer in answers}.values())
+    return distinct[0] if len(distinct) == 1 else distinct
