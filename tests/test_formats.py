@@ -17,7 +17,7 @@ from tests.reviews import reviews
 
 FOLDER = Path(__file__).parent / "fixtures"
 TEXTS = ["房間和浴室，非常滿意。", "The plot was not good.", "", "Это очень плохо."]
-BAM_ANSWERS = {1: [0.999964, 0.068584, 0.6, 0.6], 2: [0.999942, 0.081015, 0.6, 0.6]}
+BAM_ANSWERS = {1: [0.999964, 0.068584, 0.6, 0.6], 2: [0.999927, 0.079861, 0.6, 0.6]}
 MIXED = "The food was good but the wine was bad."
 BDPT_ANSWERS = {1: [0.995565, 0.005425], 2: [0.995565, 0.005425]}
 

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 
 import keras
 import numpy as np
+import tensorflow as tf
 
 from keras_bam.core.evaluation import evaluate_answers, held_out_summary
 from keras_bam.core.results import Answers, Label
@@ -214,6 +215,10 @@ class TextClassifier(TextModel):
             self._compile(optimizer, dataset.is_soft, dataset.has_unlabelled)
             if not self.optimizer.built:
                 self.optimizer.build(self.trainable_variables)
+            if not tf.distribute.has_strategy():  # Under a strategy, Keras does this itself.
+                # A step that makes the metrics' variables is traced twice, which takes seconds.
+                even = tf.fill([1, len(self.classes)], 1 / len(self.classes))
+                self.compute_metrics(None, tf.constant(dataset.targets[:1]), even, None)
         yield
         if self._optimizer_is_temporary:
             self._optimizer_is_temporary = False
