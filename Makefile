@@ -1,8 +1,9 @@
 PYTHON ?= python3
+COLAB_BASE ?= python3.13
 BIN := .venv/bin
 PARSERS := en_core_web_sm zh_core_web_sm
 
-.PHONY: install demo test test-serving lint benchmarks speed clean
+.PHONY: install demo test test-serving test-colab lint benchmarks speed clean
 
 install: .venv/has-demo .venv/has-test .venv/has-lint .venv/parsers
 
@@ -17,6 +18,13 @@ test-serving: .venv/has-test .venv/parsers .venv/server/ready
 	SERVER_PYTHON=$(CURDIR)/.venv/server/bin/python $(BIN)/python -m pytest \
 		tests/test_savedmodel.py tests/test_explain.py tests/test_bdpt.py tests/test_aspects.py \
 		tests/test_checkpoints.py
+
+# Runs the notebooks, with their install cells, in an environment that has Colab's versions.
+test-colab: .venv/has-test .venv/parsers
+	$(COLAB_BASE) -m venv --clear .venv/colab
+	.venv/colab/bin/pip install --quiet --requirement tests/fixtures/colab.txt
+	cp -R .venv/lib/*/site-packages/en_core_web_sm* .venv/colab/lib/*/site-packages
+	COLAB_PYTHON=$(CURDIR)/.venv/colab/bin/python $(BIN)/python -m pytest tests/test_notebooks.py
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

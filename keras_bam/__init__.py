@@ -42,7 +42,7 @@ _HOMES = {
     "pretrained": "loading",
     "read": "data.reading",
 }
-_PACKAGES = ("datasets", "layers")
+_PACKAGES = ("datasets", "layers", "sklearn")
 
 startup.register_with_keras("BAM")
 startup.register_with_keras("BDPT")

@@ -52,6 +52,7 @@ FASTTEXT = "".join(
         ("a.tsv", table(str(list(own)) for own in SETS)),
         ("a.tsv", table(str(list(own)).replace(",", "") for own in SETS)),
         ("a.tsv", marks()),
+        ("a.tsv", marks().replace("\n", "\t\t\n")),
         ("a.tsv", marks("TRUE", "")),
         ("a.tsv", marks("1.0", "0.0")),
         ("a.jsonl", records("labels")),

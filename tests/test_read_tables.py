@@ -163,6 +163,18 @@ def test_an_encoding_that_is_not_tried_is_asked_for(read):
     assert read(content, encoding="shift_jis").texts[0].startswith("部屋")
 
 
+def test_an_older_chardet_is_believed_only_where_it_is_sure(read, monkeypatch):
+    guess = {"encoding": "GB2312", "confidence": 0.99}
+    monkeypatch.setattr("chardet.__version__", "5.2.0")
+    monkeypatch.setattr("chardet.detect", lambda _: guess)
+    content = "text\n房间很干净"
+    assert read(content.encode("gbk")).texts == read(content.encode()).texts == ["房间很干净"]
+    for encoding, confidence in ("windows-1251", 0.3), ("ISO-8859-1", 0.73):
+        guess.update(encoding=encoding, confidence=confidence)
+        with pytest.raises(ValueError, match="its encoding is not clear"):
+            read(content.encode("gbk"))
+
+
 def test_a_doubtful_encoding_is_said_to_be_so(read):
     assert "gb18030, which is not certain" in str(read("text\n很好".encode("gbk")))
 

@@ -5,6 +5,7 @@ import random
 import runpy
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit, logit
 from sklearn.metrics import accuracy_score, f1_score
@@ -14,6 +15,7 @@ from keras_bam.core.evaluation import evaluate_answers
 from keras_bam.core.task import Task
 from keras_bam.data.examples import as_examples
 from keras_bam.deploy.server import serving
+from keras_bam.deploy.spark import classify_udf
 from keras_bam.training.calibration import choose_thresholds, fit_platt_scaling
 from tests.reviews import THEMES, themed_reviews
 from tests.servers import call_rest
@@ -95,7 +97,7 @@ def test_the_commands(run, saved, tmp_path):
     assert list(map(list, keras_bam.read(output, label_column="labels").labels)) == expected
 
 
-def test_the_server_and_the_phone_give_the_same_labels(model, tmp_path):
+def test_the_server_spark_and_the_phone_give_the_same_labels(model, tmp_path):
     model.export(tmp_path / "themes")
     with serving(tmp_path / "themes", port=0, rest_port=0) as server:
         with keras_bam.Client(server.address, model="themes") as client:
@@ -103,6 +105,10 @@ def test_the_server_and_the_phone_give_the_same_labels(model, tmp_path):
 
         _, answer = call_rest(server.url, {"instances": [BOTH]})
     assert answer["predictions"][0]["labels"] == ["film", "", "phone", ""]
+
+    # This is the function that a Spark worker calls.
+    (frame,) = classify_udf(tmp_path / "themes").func(iter([pd.Series([*TEXTS, None])]))
+    assert frame["labels"].tolist() == [*LABELS, []]
 
     folder = model.export(tmp_path / "phone", "tflite")
     phone = runpy.run_path(str(folder / "predict.py"))["Classifier"](folder)

@@ -53,6 +53,15 @@ def test_it_has_only_built_in_ops(folder):
     assert not [name for name in names if name.startswith("Flex") or name == "CUSTOM"]
 
 
+def test_it_says_what_an_app_needs_and_that_is_an_old_runtime(folder):
+    description = json.loads((folder / "model.json").read_bytes())
+    assert (1, 14) <= tuple(map(int, description["min_runtime_version"].split("."))) < (2, 6)
+    assert (description["input"]["shape"], description["output"]["shape"]) == (
+        [1, "tokens"],
+        [1, 2],
+    )
+
+
 def test_an_export_that_fails_its_check_is_not_written(model, folder, tmp_path, monkeypatch):
     monkeypatch.setattr(tflite, "_convert", lambda *_: (folder / "model.tflite").read_bytes())
     with pytest.raises(ValueError, match=r"float weights.*not written"):

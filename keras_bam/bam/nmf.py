@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfTransformer
@@ -36,9 +37,13 @@ def find_topics(
 
     weights = np.zeros((topics, len(words)))
     if found := min(topics, len(words), len(texts)):
+        matrix = sparse.csr_array(TfidfTransformer().fit_transform(bags[:, words]))
+        # Under SciPy 1.18, scikit-learn before 1.9 fails on fewer rows than columns. Empty rows
+        # add nothing to the topics.
+        matrix.resize(max(matrix.shape), len(words))
         with warnings.catch_warnings():
             # It is only a start, which training carries on from.
             warnings.simplefilter("ignore", ConvergenceWarning)
             nmf = NMF(found, init="nndsvd", max_iter=100, random_state=seed)
-            weights[:found] = nmf.fit(TfidfTransformer().fit_transform(bags[:, words])).components_
+            weights[:found] = nmf.fit(matrix).components_
     return words, weights

@@ -4,7 +4,7 @@ import codecs
 import dataclasses
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from keras_bam.core.limits import MAX_ROW_LENGTH, MAX_WHOLE_FILE
 
@@ -13,6 +13,17 @@ _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"),
     *("gb18030", "big5hkscs", "cp949", "cp1251", "cp1252"),
 )
+_OLDER_NAMES = {
+    "big5": "big5hkscs",
+    "euc-kr": "cp949",
+    "gb2312": "gb18030",
+    "iso-8859-1": "cp1252",
+    "utf-16be": "utf-16-be",
+    "utf-16le": "utf-16-le",
+    "windows-1251": "cp1251",
+    "windows-1252": "cp1252",
+}
+_OLDER_SURE = 0.8
 # chardet's confidence grows with the amount of text. One short review scores from 0.02,
 # and bytes that fit no language score under 0.01.
 _LEAST_CONFIDENCE = 0.01
@@ -129,10 +140,30 @@ def detect_encoding(sample: bytes) -> tuple[str, float]:
         return "utf-8", 1.0
     import chardet
 
+    if tuple(map(int, chardet.__version__.split(".")[:2])) < (7, 8):
+        return _if_sure(sample, chardet.detect(sample))
     found = chardet.detect(
         sample, include_encodings=_ENCODINGS, compat_names=False, no_match_encoding=None
     )
     return found["encoding"] or "utf-8", found["confidence"]
+
+
+def _if_sure(sample: bytes, guess: Any) -> tuple[str, float]:
+    """Checks the guess of an older chardet, which cannot be told the encodings to try.
+
+    Colab has chardet 5.2, and its `requests` warns of any later one. Its doubtful guesses are
+    often wrong, so they get no confidence.
+    """
+    if b"\0" not in sample and sample.decode("utf-8", "ignore").encode() == sample:
+        return "utf-8", 1.0
+    name = (guess["encoding"] or "").lower()
+    name = _OLDER_NAMES.get(name, name)
+    if name == "cp1252":  # It is never sure of this one, in which most letters are ASCII.
+        is_western = 4 * sum(byte > 127 for byte in sample) < len(sample)
+        return name, _LEAST_CONFIDENCE if is_western else 0
+    is_sure = name in _ENCODINGS and guess["confidence"] >= _OLDER_SURE
+    # The names in a zip are too short to be sure of, and most that are not UTF-8 are Chinese.
+    return (name, guess["confidence"]) if is_sure else ("gb18030", 0)
 
 
 def _sample(path: Path) -> bytes:

@@ -48,7 +48,8 @@ def find_marks(
         return binary if len(binary) > 1 else []
     known = [place for place in binary if names.is_class(header[place])]
     if len(known) < 2:
-        is_all = len(header) - len(binary) <= _MOST_OTHER_COLUMNS
+        in_use = sum(any(map(str.strip, sample.texts(place))) for place in range(len(header)))
+        is_all = in_use - len(binary) <= _MOST_OTHER_COLUMNS
         is_enough = len(binary) >= _LEAST_UNKNOWN_CLASSES
         return binary if is_all and is_enough and often_several(binary) else []
     # A column between two classes is one too. One beside them may be a flag.

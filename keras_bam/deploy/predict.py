@@ -4,7 +4,7 @@
 
 Each line in gives one line of JSON out; `Tokenizer.read` says what a line holds. To port this
 to an app, follow `Tokenizer` and `Classifier.probabilities`, then check your ids and
-probabilities against cases.json.
+probabilities against cases.json. model.json names the oldest LiteRT that can run the model.
 """
 
 import json
@@ -33,6 +33,7 @@ class Classifier:
     def probabilities(self, ids: list[Any]) -> list[float]:
         """Runs the network on one text. With no ids, it gets one of padding."""
         batch = np.array([ids or [self.tokenizer.padding]], np.int32)
+        # The input has no fixed length, so it is resized for each text.
         self.interpreter.resize_tensor_input(self.input, batch.shape)
         self.interpreter.allocate_tensors()
         self.interpreter.set_tensor(self.input, batch)

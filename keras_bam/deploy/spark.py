@@ -10,13 +10,6 @@ import numpy as np
 from keras_bam.core import extras
 from keras_bam.deploy import embedded, messages, versions
 
-_TYPES = {
-    "label": "string",
-    "score": "float",
-    "probabilities": "array<float>",
-    "labels": "array<string>",
-}
-
 
 def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any:
     """Returns a Spark function from a column of texts to `label`, `score` and `probabilities`.
@@ -32,14 +25,16 @@ def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any
     """
     extras.require("pyspark", "spark")
     from pyspark.ml.functions import predict_batch_udf
-    from pyspark.sql.types import StructType
+    from pyspark.sql.types import ArrayType, FloatType, StringType, StructField, StructType
 
     path = str(versions.newest_first(Path(folder))[0].resolve())
     signature = messages.DEFAULT_SIGNATURE
     function = embedded.Version(Path(path)).signatures[signature]
     specs = function.structured_input_signature[1]
-    fields = [field for field in _TYPES if field in function.structured_outputs]
-    result = ", ".join(f"{field} {_TYPES[field]}" for field in fields)
+    types = {"label": StringType(), "score": FloatType(), "probabilities": ArrayType(FloatType())}
+    if "labels" in function.structured_outputs:
+        types["labels"] = ArrayType(StringType())
+    fields = list(types)
     if "syntax" in specs:
         raise ValueError("This model needs a parser. For Spark, train one with `syntax=False`.")
     names = sorted(specs, key=lambda name: name != "text")
@@ -72,4 +67,5 @@ def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any
         # Spark needs a function with exactly one parameter for each column.
         return (lambda a: classify(a)) if len(names) == 1 else (lambda a, b: classify(a, b))
 
-    return predict_batch_udf(load, return_type=StructType.fromDDL(result), batch_size=batch_size)
+    result = StructType([StructField(*field) for field in types.items()])
+    return predict_batch_udf(load, return_type=result, batch_size=batch_size)

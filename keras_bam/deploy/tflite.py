@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
+from ai_edge_litert import schema_py_generated as schema
 
 from keras_bam.core.atomic import draft_folder
 from keras_bam.core.predictor import Predictor
 from keras_bam.core.startup import silence
+from keras_bam.core.task import Task
 from keras_bam.deploy import messages, probes
 from keras_bam.deploy.script import stand_alone_script
 from keras_bam.graph.conversion import to_tflite
@@ -50,10 +52,10 @@ def export(
     if present and not set(present) >= set(_FILES):
         raise ValueError(f"{folder / present[0]} is not from an export. Choose another folder.")
     with draft_folder(folder) as draft:
-        (draft / "model.tflite").write_bytes(_convert(network, int8))
+        (draft / "model.tflite").write_bytes(graph := _convert(network, int8))
         _write_json(draft / "tokenizer.json", tables)
         _write_json(draft / "classes.json", model.classes)
-        _write_json(draft / _DESCRIPTION, {"thresholds": model.task.thresholds})
+        _write_json(draft / _DESCRIPTION, _describe(graph, network, model.task))
         (draft / "predict.py").write_text(stand_alone_script(tables["kind"]), encoding="utf-8")
         inputs = probes.rows(model.task, tables["tokens"], _CASES)
         cases = _checked_cases(model, encode, inputs, draft, "int8" if int8 else "float")
@@ -67,6 +69,20 @@ def _convert(network: Any, int8: bool) -> bytes:
     function = tf.function(lambda ids: {"probabilities": network(ids)}, autograph=False)
     signature = function.get_concrete_function(tf.TensorSpec(network.input_shape, tf.int32, "ids"))
     return to_tflite({messages.DEFAULT_SIGNATURE: signature}, int8)
+
+
+def _describe(graph: bytes, network: Any, task: Task) -> dict[str, Any]:
+    """Returns what an app must know to run the model. The converter has noted its runtime."""
+    model = schema.Model.GetRootAs(graph)
+    entries = {entry.Name(): entry for entry in map(model.Metadata, range(model.MetadataLength()))}
+    version = model.Buffers(entries[b"min_runtime_version"].Buffer()).DataAsNumpy().tobytes()
+    return {
+        "min_runtime_version": version.rstrip(b"\0").decode(),
+        "input": {"type": "int32", "shape": [1, "tokens", *network.input_shape[2:]]},
+        "before_each_text": "Resize the input to its number of tokens, and allocate the tensors.",
+        "output": {"type": "float32", "shape": [1, len(task.classes)]},
+        "thresholds": task.thresholds,
+    }
 
 
 def _checked_cases(

@@ -37,4 +37,6 @@ def to_tflite(signatures: Signatures, int8: bool = False) -> bytes:
         converter = tf.lite.TFLiteConverter.from_saved_model(folder, list(signatures))
         converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
         converter.optimizations = [tf.lite.Optimize.DEFAULT] if int8 else []
+        # A scale for each unit of a dense layer would need LiteRT 2.17, which many apps lack.
+        converter._experimental_disable_per_channel_quantization_for_dense_layers = True
         return converter.convert()
