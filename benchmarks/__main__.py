@@ -8,7 +8,8 @@ import sys
 
 SPEED = ("speed", "costs", "serving", "files", "bdpt.speed")
 TRAINING = ("bdpt.accuracy", "few_labels", "multilabel", "interfaces", "papers.reproduce")
-QUALITY = ("ready_made", "transfer", "accuracy", "topics", "coherence", "faithfulness")
+READY_MADE = ("ready_made", "complaints", "transfer")
+QUALITY = (*READY_MADE, "accuracy", "topics", "coherence", "faithfulness")
 PARTS = (*QUALITY, *SPEED, *TRAINING)
 
 if __name__ == "__main__":

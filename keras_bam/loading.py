@@ -1,13 +1,13 @@
 """Opens saved models, with Keras or without."""
 
-import functools
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keras_bam.core.formats import BAM_CLASS, opening_model, read_config
 from keras_bam.core.startup import import_quietly
-from keras_bam.runtime.saved import READY_MADE, SavedBam, open_saved_bam
+from keras_bam.runtime.ready_made import open_ready_made
+from keras_bam.runtime.saved import SavedBam, open_saved_bam
 
 if TYPE_CHECKING:
     from keras_bam.bam.model import BAM
@@ -52,10 +52,9 @@ def load_predictor(path: str | os.PathLike[str]) -> SavedBam:
     return load(path).to_predictor()
 
 
-@functools.cache
 def pretrained() -> SavedBam:
     """Returns the ready-made model, which needs no training and no TensorFlow.
 
     It reads Chinese and English, and answers `"negative"`, `"neutral"` or `"positive"`.
     """
-    return load_predictor(READY_MADE)
+    return open_ready_made()

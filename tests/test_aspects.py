@@ -142,16 +142,15 @@ def test_a_report_ranks_aspects_by_complaints_and_by_praise(finder):
     report = finder.report([MIXED] * 3 + [other, "is it true ?"])
     (category,) = report.categories
     counts = [
-        [(remark.wording, remark.reviews, remark.mentions) for remark in remarks]
-        for remarks in (category.complaints, category.praise)
+        [(one.name, one.rows) for one in listed] for listed in (category.complaints, category.praise)
     ]
-    assert counts == [[("wine", 3, 4), ("service", 1, 1)], [("seafood", 3, 3), ("wine", 1, 4)]]
-    assert category.complaints[0].quotes == [MIXED]
+    assert counts == [
+        [("wine", [0, 1, 2]), ("service", [3])],
+        [("seafood", [0, 1, 2]), ("wine", [3])],
+    ]
     assert report.overall.counts == [0, 0, 0, 4, 1]
-    assert "3 of 4 reviews that name it" in report.html
-    page = finder.report([f"{MIXED} <b>"]).html
-    assert "bad. &lt;b&gt;" in page
-    assert "bad. <b>" not in page
+    (complaint,) = finder.complaints([MIXED])
+    assert (complaint.name, complaint.spans) == ("wine", [(29, 33)])
 
 
 def test_a_report_takes_the_aspects_and_labels_that_a_file_has(run, path, tmp_path):

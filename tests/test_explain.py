@@ -1,6 +1,7 @@
 """BAM's explanations and topics."""
 
 import json
+import re
 import sys
 
 import numpy as np
@@ -95,6 +96,19 @@ def test_the_command_prints_colours_json_or_a_page_where_text_stays_text(
     strongest = max(words, key=lambda word: word["contribution"])["text"]
     assert f"m{strongest}\x1b[0m" in out
     assert "\x1b[2J" not in out
+
+
+def test_the_page_colours_a_word_by_its_polarity_and_lists_it_once(tmp_path):
+    texts = ["terrible, terrible food", "terrible parking but a wonderful, wonderful, lovely stay"]
+    explanations = keras_bam.pretrained().explain(texts)
+    assert [one.label for one in explanations] == ["negative", "positive"]
+    explanations.save(tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert "<h1>" in page
+    assert set(re.findall(r'<mark class="([a-z]+)[^>]*>terrible', page)) == {"complaint"}
+    own = [word.contribution for word in explanations[0].words if word.text == "terrible"]
+    (merged,) = [word for word in explanations[0].strongest(1) if word.text == "terrible"]
+    assert merged.contribution == pytest.approx(sum(own))
 
 
 def test_a_notebook_gets_a_bounded_fragment(model):

@@ -9,8 +9,12 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import keras_bam
-from keras_bam.report.periods import periods
-from keras_bam.report.polarity import ClassPolarities, Polarity
+from keras_bam.core.polarity import Polarity
+from keras_bam.report.periods import group_days, read_days
+from keras_bam.report import listing
+from keras_bam.report.topics import topic_names
+from keras_bam.runtime.ready_made import knowledge
+from keras_bam.report.polarity import ClassPolarities
 from tests.files import write
 from tests.reviews import reviews
 
@@ -39,29 +43,51 @@ def shop():
     return model
 
 
-def found(remarks):
-    return {remark.wording: remark.reviews for remark in remarks}
+def found(complaints):
+    return {one.name: one.rows for one in complaints}
 
 
-def test_complaints_name_a_fault_and_are_counted_by_review(shop):
-    texts = ["包装不错，很满意，好评，但是物流太慢"] * 4 + [
-        "快递很慢！快递很慢！差评，垃圾，东西很差"
-    ] * 3
-    texts += ["不新鲜，差评"] * 5 + ["没有色差，很新鲜"] * 6
-    (category,) = shop.report(texts).categories
-    assert found(category.complaints) == {"快递慢": 7, "不新鲜": 5}
-    assert found(category.praise) == {"没有色差": 6, "新鲜": 6, "包装不错": 4}
-    assert set(category.complaints[0].quotes) == {"物流太慢", "快递很慢"}
-
-
-def test_english_complaints_are_ranked_within_each_category(shop):
-    texts = ["Friendly staff but slow delivery."] * 3 + ["The shipping was very slow. Terrible!"]
-    texts += ["No problems. The soup was not fresh"] * 2
+def test_complaints_are_ranked_within_each_category_under_one_name(shop):
+    texts = ["Friendly staff but slow delivery."] * 3 + ["The room was filthy. Terrible!"]
+    texts += ["No problems. The shipping was very slow"] * 2
     categories = shop.report(texts, categories=["Post", "Post", "post ", "Post", 7, 7]).categories
     assert [(c.name, found(c.complaints)) for c in categories] == [
-        ("Post", {"slow delivery": 4}),
-        ("7", {"soup not fresh": 2}),
+        ("Post", {"Slow delivery": [0, 1, 2], "Dirty": [3]}),
+        ("7", {"Slow delivery": [4, 5]}),
     ]
+
+
+def test_a_rise_is_marked_and_chance_is_not():
+    rng, start = random.Random(0), datetime.date(2024, 1, 1)
+    days = [rng.randrange(360) for _ in range(1_500)]
+    texts = [
+        "very slow delivery"
+        if rng.random() < (0.3 if day > 300 else 0.1)
+        else rng.choice(["the room was filthy", "rude staff", "too expensive", "great"])
+        for day in days
+    ]
+    dates = [start + datetime.timedelta(day) for day in days]
+    model = keras_bam.pretrained()
+    assert [one.name for one in model.report(texts, dates=dates).rising] == ["Slow delivery"]
+    assert not model.report(texts, dates=rng.sample(dates, len(dates))).rising
+
+
+def test_topics_come_from_the_file():
+    rng = random.Random(0)
+    subjects = ["apples pears fruit juicy", "laptop keyboard screen processor"]
+    texts = [" ".join(rng.choices(subjects[n % 2].split(), k=6)) for n in range(120)]
+    names = topic_names(texts, knowledge().words)
+    assert [{*name.split()} for name in names[:2]] == [{*one.split()} for one in subjects]
+    assert names == names[:2] * 60
+
+
+def test_labels_correct_the_negative_share_and_give_each_category_its_accuracy():
+    texts = [f"terrible, {n}" for n in range(100)] + [f"wonderful, {n}" for n in range(100)]
+    # Half of the labelled reviews that look negative are not.
+    labels = ["negative", "positive", None, None] * 25 + ["positive", None] * 50
+    page = keras_bam.pretrained().report(texts, labels, categories=[*"a" * 100, *"b" * 100]).html
+    assert re.search(r"<th>a</th><td>50</td><td>50% .*\n.*<th>b</th><td>50</td><td>100% ", page)
+    assert "25% of all reviews are negative" in page
 
 
 @pytest.mark.parametrize(
@@ -121,12 +147,13 @@ def test_a_category_and_a_title_are_masked(shop):
     ],
 )
 def test_dates_as_people_write_them(dates, expected):
-    assert periods(dates)[: len(expected)] == expected
+    usual = group_days(read_days(dates))[0]
+    assert [[*usual.names, None][n] for n in usual.numbers[: len(expected)]] == expected
 
 
 def test_dates_that_could_be_either_way_round_are_refused():
     with pytest.raises(ValueError, match="01/02/2024, the day or the month could be first"):
-        periods(["01/02/2024", "03/04/2024"])
+        read_days(["01/02/2024", "03/04/2024"])
 
 
 def test_labels_check_the_model_only_on_rows_that_it_did_not_learn_from(model):
@@ -139,26 +166,24 @@ def test_labels_check_the_model_only_on_rows_that_it_did_not_learn_from(model):
     assert "unchecked on this file" in model.report(texts, language="en").html
 
 
-def test_counts_use_every_row_and_the_table_says_that_it_is_a_sample(model):
-    report = model.report([*reviews(2_500)[0], ""], language="zh")
-    assert (sum(report.overall.counts), report.overall.counts[Polarity.UNREAD]) == (2_501, 1)
-    assert "2,501 条中的 2,000 条" in report.html
+def test_past_the_limit_counts_use_every_row_and_say_what_is_left_out(monkeypatch):
+    monkeypatch.setattr(listing, "MAX_REVIEWS", 20)
+    report = keras_bam.pretrained().report(["very slow delivery"] * 50)
+    assert report.categories[0].complaints[0].count == 50
+    assert re.search(r"50 reviews \(30 ", report.html)
 
 
 @pytest.fixture
-def page(run, shop, tmp_path):
-    shop.save(tmp_path / "m.keras")
-    rows = [("text", "kind", "date", "customer", "stars")]
+def page(run, tmp_path):
+    rows = [("text", "kind", "date", "customer")]
     rows += [
-        (f"friendly staff {n}", ATTACK, f"2024-0{n % 3 + 1}-15", "Zebedee", 5) for n in range(40)
+        (f"😀 I don’t like it, very slow delivery, {n}", ATTACK, f"2024-0{n % 3 + 1}-15", "Zebedee")
+        for n in range(2_100)
     ]
-    rows += [
-        (f"slow delivery li@example.com 138 0013 8000 {ATTACK}{'w' * 200}", "b", "", "Zebedee", 1)
-    ] * 2
+    details = "li@example.com 138 0013 8000"
+    rows += [(f"the room was filthy, {details} {ATTACK}{'w' * 200}", "bz", "", "Zebedee")] * 2
     data = write(tmp_path / "a.csv", rows)
-    run(
-        "report", tmp_path / "m.keras", data, "-o", tmp_path / "r.html", "--category-column", "kind"
-    )
+    run("report", data, "-o", tmp_path / "r.html", "--category-column", "kind")
     return tmp_path / "r.html"
 
 
@@ -170,25 +195,53 @@ def test_details_are_masked_and_other_columns_stay_out(page):
     ]
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-@pytest.mark.parametrize("width", [360, 1280])
-def test_in_a_browser_it_fits_searches_and_runs_nothing_of_a_review(page, width):
+@pytest.fixture
+def tab(page):
+    """The page on a phone. It must ask for no file, and run nothing of a review."""
+    if not shutil.which("chromium"):
+        pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
         flags = ["--disable-background-networking", "--disable-component-update"]
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
-        tab, events = browser.new_page(viewport={"width": width, "height": 700}, offline=True), []
+        tab, events = browser.new_page(viewport={"width": 390, "height": 700}, offline=True), []
         for kind in ("request", "dialog", "pageerror", "console"):
             tab.on(kind, lambda event: events.append(event))
         tab.goto(page.as_uri())
+        yield tab
+        assert tab.title() == "What the reviews say"
+        assert [getattr(event, "url", event) for event in events] == [page.as_uri()]
 
-        rows = tab.locator("#reviews tbody tr:visible")
-        assert rows.count() == 25
-        tab.fill("#query", "SLOW")
-        assert rows.count() == 2
-        assert ATTACK in rows.first.inner_text()
-        assert rows.first.locator("mark").count() > 0
-        assert tab.evaluate("document.documentElement.scrollWidth") <= width
-        assert (tab.title(), [event.url for event in events]) == (
-            "What the reviews say",
-            [page.as_uri()],
-        )
+
+def matches(tab):
+    return int(re.sub(r"\D", "", tab.inner_text("#count")))
+
+
+def test_a_click_shows_a_complaints_reviews_and_back_restores_the_filter(tab):
+    tab.click("a:has-text('Slow delivery') >> nth=0")
+    assert matches(tab) == 2_100
+    assert tab.locator("#reviews mark").all_inner_texts() == ["very slow delivery"] * 25
+    tab.click("a:has-text('Dirty') >> nth=0")
+    assert matches(tab) == 2
+    assert ATTACK in tab.inner_text("#reviews li")
+    tab.go_back()
+    assert matches(tab) == 2_100
+
+
+def test_search_and_filters_cover_the_text_of_every_review_and_nothing_else(tab):
+    for words, count in [("DON'T", 2_100), ("2099", 1), ("negative", 0), ("bz", 0), ("", 2_102)]:
+        tab.fill("#query", words)
+        assert matches(tab) == count, words
+    tab.select_option("#period", label="2024-02")
+    assert matches(tab) == 700
+    tab.select_option("#category", label="bz")
+    assert matches(tab) == 0
+    tab.select_option("#length", "month")
+    assert tab.locator("svg:visible").first.get_attribute("data-length") == "month"
+
+
+def test_printing_opens_every_part_and_nothing_is_clipped_on_a_phone(tab):
+    tab.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert tab.locator("details:not([open])").count() == 0
+    assert tab.locator("#reviews li").count() > 25
+    tab.fill("#query", "filthy")
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 390

@@ -62,6 +62,7 @@ def test_the_client_answers_as_the_model_does(model, client):
     assert_same(client.classify(iter(TEXTS)), model.classify(TEXTS))
     assert_same(client.classify(TEXTS[0]), model.classify(TEXTS[:1]))
     assert client.predict([]).shape == (0, 2)
+    assert [one.name for one in client.complaints(["very slow delivery"])] == ["Slow delivery"]
 
 
 def test_threads_can_share_a_client(model, client):

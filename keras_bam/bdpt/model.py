@@ -60,7 +60,6 @@ class BDPT(TextClassifier):
         vocabulary: The backbone's tokens, after the first `fit`.
     """
 
-    report_rows = 50
     options: BdptOptions
     tokenizer: WordPieceTokenizer
     _net: BdptNetwork

@@ -8,12 +8,23 @@ import warnings
 from collections.abc import Sequence
 
 import keras_bam
-from keras_bam.cli import distil, evaluate, explain, export, predict, report, serve, topics, train
+from keras_bam.cli import (
+    complaints,
+    distil,
+    evaluate,
+    explain,
+    export,
+    predict,
+    report,
+    serve,
+    topics,
+    train,
+)
 from keras_bam.cli.interrupts import unwinding_on_signals
 from keras_bam.cli.messages import tell
 from keras_bam.core.extras import MissingExtraError
 
-_COMMANDS = (train, distil, evaluate, predict, explain, topics, report, export, serve)
+_COMMANDS = (train, distil, evaluate, predict, explain, topics, complaints, report, export, serve)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

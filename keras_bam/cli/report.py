@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import keras_bam
-from keras_bam.cli import files
+from keras_bam.cli import complaints, files
 from keras_bam.cli.messages import tell
 
 if TYPE_CHECKING:
@@ -20,10 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="R.html", help="where to write it")
     add("--category-column", metavar="NAME", help="rank complaints within each of its values")
     add("--date-column", metavar="NAME", help="default: one with a usual name; 'none' for none")
-    for side in ("negative", "neutral", "positive"):
-        hint = f"the classes that are {side}, where their names do not say"
-        add(f"--{side}", nargs="+", action="extend", default=[], metavar="CLASS", help=hint)
-    add("--language", choices=["en", "zh"], help="of the page; default: that of the reviews")
+    complaints.add_options(parser)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -46,11 +43,8 @@ def run(options: argparse.Namespace) -> None:
         _labels(rows, model.classes, options, is_named),
         categories=categories,
         dates=dates,
-        negative=options.negative,
-        neutral=options.neutral,
-        positive=options.positive,
-        language=options.language,
         title=Path(rows.source).name,
+        **complaints.keywords(options),
     )
     report.save(options.output)
     tell(f"Saved {options.output}")

@@ -10,6 +10,7 @@ from typing import Any, overload
 import numpy as np
 
 from keras_bam.core import pages, terminal
+from keras_bam.core.polarity import USUAL_POLARITIES, Polarity
 from keras_bam.core.results import Answers, Label, MultiLabelPrediction
 
 BLOCKS = ("subject", "predicate", "object", "other")
@@ -18,8 +19,14 @@ BLOCKS = ("subject", "predicate", "object", "other")
 _TOPICS_SHOWN = 3
 _WORDS_SHOWN = 6
 _TEXTS_SHOWN = 50
-# Blue for and orange against, which most colour-blind eyes tell apart; against is underlined too.
-_COLOURS = {1: 153, 2: 117, 3: 75, -1: 223, -2: 215, -3: 208}
+# Blue and orange, as in the report. Words against the label are underlined too.
+_TONES = {Polarity.POSITIVE: ("praise", "complaint"), Polarity.NEGATIVE: ("complaint", "praise")}
+_TERMINAL_COLOURS = {
+    "praise": (153, 117, 75),
+    "complaint": (223, 215, 208),
+    "for": (189, 183, 141),
+    "against": (254, 251, 248),
+}
 _SLIGHT_LOG_ODDS = 0.3
 
 
@@ -162,15 +169,30 @@ class Explanation(_Shown):
         names = self._attributions.topic_names
         leading = [(n, share) for n, share in self.topics.items() if n in names][:_TOPICS_SHOWN]
         by_weight = sorted(self.words, key=lambda word: -(word.topic_weight or 0))
+        firsts = {word.text.casefold(): word for word in reversed(by_weight)}
+        distinct = [word for word in by_weight if firsts[word.text.casefold()] is word]
         return [
-            (names[n], share, [word for word in by_weight if word.topic == n][:_WORDS_SHOWN])
+            (names[n], share, [word for word in distinct if word.topic == n][:_WORDS_SHOWN])
             for n, share in leading
         ]
 
     def strongest(self, sign: int) -> list[Word]:
-        """Returns the words that speak most for the label (1), or against it (-1)."""
-        words = sorted(self.words, key=lambda word: -sign * word.contribution)
+        """Returns the words that speak most for the label (1), or against it (-1).
+
+        A word that is repeated comes once, with the sum of its contributions on that side.
+        """
+        merged: dict[str, Word] = {}
+        for word in (word for word in self.words if sign * word.contribution > 0):
+            if (first := merged.setdefault(word.text.casefold(), word)) is not word:
+                total = first.contribution + word.contribution
+                merged[word.text.casefold()] = dataclasses.replace(first, contribution=total)
+        words = sorted(merged.values(), key=lambda word: -sign * word.contribution)
         return [word for word in words[:_WORDS_SHOWN] if sign * word.contribution >= 0.005]
+
+    def tone(self, sign: int) -> str:
+        """Names the colour of the words for the label (above 0), or against it (below 0)."""
+        polarity = USUAL_POLARITIES.get(str(self.label).casefold(), Polarity.UNSURE)
+        return _TONES.get(polarity, ("for", "against"))[sign < 0]
 
     def runs(self) -> Iterator[tuple[slice, int, Word | None]]:
         """Cuts the text into runs, each with a strength from -3 to 3, and its word if it is one."""
@@ -190,7 +212,8 @@ class Explanation(_Shown):
             if not (colour and level):
                 return text
             underline = "4;" if level < 0 else ""
-            return f"\x1b[{underline}38;5;16;48;5;{_COLOURS[level]}m{text}\x1b[0m"
+            background = _TERMINAL_COLOURS[self.tone(level)][abs(level) - 1]
+            return f"\x1b[{underline}38;5;16;48;5;{background}m{text}\x1b[0m"
 
         def listed(words: list[Word], field: str, form: str) -> str:
             return "  ".join(f"{word.text} {getattr(word, field):{form}}" for word in words)

@@ -31,10 +31,6 @@ class Predictor(Protocol):
     def training_rows(self) -> dict[Label, int]:
         """About how many distinct rows of each class it has learnt from."""
 
-    @property
-    def report_rows(self) -> int:
-        """How many texts it can explain in the time that a report may take."""
-
     def answer(self, texts: Any) -> Answers:
         """Returns the answer for each text."""
 

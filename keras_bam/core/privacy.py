@@ -56,11 +56,13 @@ def mask(text: str) -> str:
     >>> mask("Call １３８-0013-8000, or LI@example.com!")
     'Call •••••••••••••, or ••••••••••••••!'
     """
+    details = [match for match in _DETAILS.finditer(fold(text)) if not match["ordinary"]]
+    if not details:
+        return text
     table = folding_table()
     places = [place for place, character in enumerate(text) if table.get(ord(character), character)]
     characters = list(text)
-    for match in _DETAILS.finditer(fold(text)):
-        if not match["ordinary"]:
-            start, end = places[match.start()], places[match.end() - 1] + 1
-            characters[start:end] = "•" * (end - start)
+    for match in details:
+        start, end = places[match.start()], places[match.end() - 1] + 1
+        characters[start:end] = "•" * (end - start)
     return "".join(characters)

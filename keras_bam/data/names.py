@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from keras_bam.core.polarity import USUAL_POLARITIES
+
 
 def _tiers(*tiers: str) -> tuple[frozenset[str], ...]:
     return tuple(frozenset(tier.split()) for tier in tiers)
@@ -41,14 +43,7 @@ PREDICTED_PREFIX = "predicted_"
 PROBABILITY_PREFIX = "probability_"
 """With a class after it, the name of the column of that class's probabilities."""
 
-NEGATIVE, NEUTRAL, POSITIVE = _tiers(
-    """negative neg bad sad sadness disgust angry anger fear 差评 负面 消极 负向 贬义 差評 負面 消極
-    不满意 愤怒 厌恶 悲伤""",
-    "neutral neu mixed other surprise 中评 中性 中立 一般 中評",
-    """positive pos good like happy happiness joy 好评 正面 积极 正向 褒义 好評 積極 满意 喜欢
-    高兴""",
-)
-CLASSES = NEGATIVE | NEUTRAL | POSITIVE
+CLASSES = frozenset(USUAL_POLARITIES)
 
 (DATES,) = _tiers(
     """date time datetime timestamp created createdat reviewdate reviewtime 日期 时间 评论时间

@@ -4,7 +4,7 @@ import collections
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 import grpc
 import numpy as np
@@ -17,7 +17,11 @@ from keras_bam.deploy import messages
 from keras_bam.deploy.connection import Connection
 from keras_bam.deploy.pacing import Pacer
 from keras_bam.deploy.protos import Message, PredictRequest
+from keras_bam.runtime import reviews
 from keras_bam.text.features import INTEGER_INPUTS, Features, as_bytes, to_features
+
+if TYPE_CHECKING:
+    from keras_bam.report.complaints.results import Complaints
 
 _IN_FLIGHT = 4
 _VERSION_CHANGES = 3
@@ -79,9 +83,14 @@ class Client:
         self._known: tuple[int, Task] | None = None
 
     @property
+    def task(self) -> Task:
+        """What the model reads and answers."""
+        return self._ask_task()[1]
+
+    @property
     def classes(self) -> list[Label]:
         """The model's labels, sorted: the columns of `predict`."""
-        return list(self._ask_task()[1].classes)
+        return list(self.task.classes)
 
     def predict(self, texts: Any) -> np.ndarray:
         """Returns probabilities of shape `(texts, classes)`."""
@@ -106,6 +115,10 @@ class Client:
             return label_aspects(texts, spans, lambda rows: _answer(task, call, rows))
 
         return self._from_one_version(find)
+
+    def complaints(self, texts: Any, praise: bool = False, **options: Any) -> "Complaints":
+        """Returns what the reviews complain about. The options are those of a model's method."""
+        return reviews.find_complaints(self, texts, praise, options)
 
     def close(self) -> None:
         """Closes the connection."""

@@ -1,4 +1,4 @@
-"""One page about a whole file of reviews."""
+"""What a whole file of reviews says: its complaints, and one page about it."""
 
 from keras_bam.report.options import ReportOptions
 from keras_bam.report.page import Report

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from keras_bam.core.evaluation import wilson_interval
+from keras_bam.core.polarity import Polarity
 from keras_bam.core.privacy import mask
 from keras_bam.data.table import as_strings
-from keras_bam.report.polarity import Polarity
 
 _CATEGORIES = 30
 _LONGEST_NAME = 60

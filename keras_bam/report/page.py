@@ -5,26 +5,34 @@ import dataclasses
 import hashlib
 import html
 import os
-import random
 import tomllib
 from importlib import resources
-from typing import Any, cast
+from typing import Any
+
+import numpy as np
 
 from keras_bam.core import pages
-from keras_bam.core.characters import language_of
-from keras_bam.core.predictor import Predictor, TopicPredictor
+from keras_bam.core.polarity import Polarity
+from keras_bam.core.predictor import Predictor
 from keras_bam.core.privacy import mask
 from keras_bam.core.task import Inputs
+from keras_bam.data.classes import class_numbers
 from keras_bam.data.inputs import as_column
+from keras_bam.report import listing, trends
 from keras_bam.report.checks import Checks
-from keras_bam.report.groups import category_names, groups, members
-from keras_bam.report.opinions import Opinion
+from keras_bam.report.complaints.knowledge import Knowledge
+from keras_bam.report.complaints.opinions import Opinions
+from keras_bam.report.complaints.results import Complaint, Complaints
+from keras_bam.report.groups import Group, category_names, groups, members
 from keras_bam.report.options import ReportOptions
-from keras_bam.report.periods import periods
-from keras_bam.report.polarity import SURE, ClassPolarities, Polarity
-from keras_bam.report.reading import Reading, read
+from keras_bam.report.periods import group_days, read_days
+from keras_bam.report.polarity import SURE
+from keras_bam.report.reading import Reading
+from keras_bam.report.topics import topic_names
 
-_LONGEST_TEXT = 300
+_LONGEST_MISTAKE = 300
+_WATCHED = 3
+"""So many times as many complaints as are listed are tested for a rise."""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -33,65 +41,88 @@ class Category:
 
     name: str
     reviews: int
-    complaints: list[Opinion]
-    praise: list[Opinion]
+    complaints: Complaints
+    praise: Complaints
 
 
 class Report:
     """A page about some reviews. See `model.report`.
 
     Attributes:
-        categories: What people complain about and praise.
+        categories: What people complain about and praise, in each category.
         overall: How many reviews have each polarity.
+        rising: The complaints that are made more often of late.
         html: The page.
     """
 
     def __init__(
-        self, model: Predictor, inputs: Inputs, labels: Any, options: ReportOptions
+        self,
+        model: Predictor,
+        inputs: Inputs,
+        labels: Any,
+        options: ReportOptions,
+        known: Knowledge,
     ) -> None:
-        if not any(map(str.strip, inputs["text"])):
+        texts = inputs["text"]
+        if not any(map(str.strip, texts)):
             raise ValueError("There are no texts to report on.")
-        language = options.language or language_of(inputs["text"])
-        strings = _strings(language, of_aspects := "aspect" in model.task.fields)
-        polarities = ClassPolarities.find(
-            model.classes, options.negative, options.neutral, options.positive
-        )
         names, dates, labels = (
-            [] if values is None else as_column(values, name, len(inputs["text"]))
+            [] if values is None else as_column(values, name, len(texts))
             for name, values in [
                 ("categories", options.categories),
                 ("dates", options.dates),
                 ("labels", labels if tuple(inputs) == model.task.fields else None),
             ]
         )
-        names, times = category_names(names, strings["other"]), periods(dates)
+        days = read_days(dates) if dates else np.zeros(len(texts), int)
+        reading = Reading(model, inputs, options, known)
+        days *= reading.is_review
+        strings = _strings(reading.language, "aspect" in model.task.fields)
+        names = category_names(names, strings["other"])
+        sides = reading.opinions(is_praise=False), reading.opinions(is_praise=True)
 
-        reading, rows = read(model, inputs, polarities)
-        texts, names = (column and [column[i] for i in rows] for column in (inputs["text"], names))
-        times = times and [times[i] for i in rows]
-        (self.overall,) = groups([""] * len(texts), reading.polarities)
-        self.categories = [
-            Category(name, len(own), *reading.opinions(own, name))
-            for name, own in members(names or [""] * len(texts)).items()
-        ]
-        script = pages.source("search.js")
+        def category(name: str, among: np.ndarray) -> Category:
+            among = among & reading.is_review
+            return Category(name, int(among.sum()), *(s.top(options.top, among) for s in sides))
+
+        def by(keys: list[Any]) -> list[Group]:
+            pairs = zip(keys, reading.is_review, strict=False)
+            return groups([key if counts else None for key, counts in pairs], reading.polarities)
+
+        numbers = {name: number for number, name in enumerate(members(names))}
+        of_rows = np.array([numbers[name] for name in names] or [0] * len(texts))
+        whole = category("", reading.is_review)
+        self.categories = [category(n, of_rows == i) for n, i in numbers.items()] or [whole]
+        (self.overall,) = by([""] * len(texts))
+        groupings = group_days(days)
+        watched = sides[0].top(_WATCHED * options.top) if groupings else []
+        self.rising = [one for one in watched if trends.is_rising(one.rows, days, len(watched))]
+
+        themes = _listed_themes(sides, [whole, *self.categories], self.rising)
+        is_shown, script = listing.choose_rows(reading), pages.source("search.js")
+        periods = (
+            [[*groupings[0].names, None][n] for n in groupings[0].numbers] if groupings else []
+        )
         self.html = pages.render(
             "report.html",
             t=strings,
-            language=language,
+            language=reading.language,
             title=mask(options.title),
             report=self,
-            rows=len(texts),
+            whole=whole,
             sure=SURE,
-            of_aspects=of_aspects,
-            has_neutral=Polarity.NEUTRAL in polarities.of_classes,
-            by_category=groups(names, reading.polarities),
-            by_topic=groups(_topic_names(model, texts), reading.polarities),
-            by_period=sorted(groups(times, reading.polarities), key=lambda group: group.name),
-            undated=times.count(None),
-            table=_table(reading, texts, names),
-            model=model,
-            **_trust(model, inputs, labels),
+            has_neutral=Polarity.NEUTRAL in reading.class_polarities.of_classes,
+            by_category=by(names),
+            by_topic=by(topic_names(texts, known.words)),
+            by_period=sorted(by(periods), key=lambda group: group.name),
+            undated=bool(dates) and np.count_nonzero(reading.is_review & (days == 0)),
+            groupings=groupings,
+            line=trends.line,
+            count_by_category=lambda rows: np.bincount(of_rows[rows], minlength=len(numbers)),
+            themes=[(opinions.is_praise, name) for opinions, name in themes],
+            is_shown=is_shown,
+            reviews=listing.as_json(reading, is_shown, themes, of_rows.tolist(), days.tolist()),
+            **_trust(model, inputs, labels, names, reading),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         )
@@ -106,52 +137,41 @@ class Report:
         return f'<iframe sandbox="allow-scripts" srcdoc="{page}" style="{style}"></iframe>'
 
 
-def _topic_names(model: Predictor, texts: list[str]) -> list[str | None]:
-    """Returns the name of each text's largest topic, if the model has topics."""
-    if not model.topics():
-        return []
-    summary = (model := cast(TopicPredictor, model)).topic_summary
-    names = [*summary.names.values(), None]
-    return [names[n] for n in summary.leaders(model.topic_mixtures(texts))]
-
-
-def _table(reading: Reading, texts: list[str], names: list[str]) -> list[tuple[Any, str, str, int]]:
-    """Returns a sample of the reviews, each with its text as shown, category and polarity."""
-    rows = list(range(len(texts)))
-    if len(rows) > reading.table_rows:
-        rows = random.Random(0).sample(rows, reading.table_rows)
+def _listed_themes(
+    sides: tuple[Opinions, Opinions], categories: list[Category], rising: list[Complaint]
+) -> list[tuple[Opinions, str]]:
+    """Returns the side and the name of every theme that stands on the page."""
+    complaints = [one for category in categories for one in category.complaints] + rising
+    praise = [one for category in categories for one in category.praise]
     return [
-        (line, _quoted(texts[row]), names[row] if names else "", reading.polarities[row])
-        for line, row in zip(reading.lines(rows), rows, strict=True)
+        (side, name)
+        for side, listed in zip(sides, (complaints, praise), strict=True)
+        for name in dict.fromkeys(one.name for one in listed)
     ]
 
 
-def _trust(model: Predictor, inputs: Inputs, labels: list[Any]) -> dict[str, Any]:
+def _trust(
+    model: Predictor, inputs: Inputs, labels: list[Any], categories: list[str], reading: Reading
+) -> dict[str, Any]:
     """Returns what the last part of the page shows."""
 
-    def shown(row: int) -> str:
-        text = inputs["text"][row]
-        about = f"[{mask(text)[slice(*inputs['aspect'][row])]}] " if "aspect" in inputs else ""
-        return about + _quoted(text)
+    def quote(row: int) -> str:
+        text = mask(inputs["text"][row])
+        about = f"[{text[slice(*inputs['aspect'][row])]}] " if "aspect" in inputs else ""
+        return about + (f"{text[:_LONGEST_MISTAKE]}…" if len(text) > _LONGEST_MISTAKE else text)
 
-    has_labels = any(label is not None for label in labels)
-    checks = Checks.run(model, inputs, labels) if has_labels else None
-    mistakes = [
-        (shown(row), labels[row], *rest) for row, *rest in (checks.mistakes if checks else ())
-    ]
-    return {"checks": checks, "has_labels": has_labels, "mistakes": mistakes}
+    given = list({label for label in labels if label is not None})
+    checks, corrected = Checks.run(model, inputs, labels) if given else None, None
+    if checks and "aspect" not in inputs:
+        sides = np.array(reading.class_polarities.of_classes)[class_numbers(given, model.classes)]
+        is_negative = dict(zip(given, sides == Polarity.NEGATIVE, strict=True))
+        corrected = checks.negative_share(list(map(is_negative.get, labels)), reading.polarities)
+    values = {"model": model, "labels": labels, "has_labels": bool(given), "quote": quote}
+    accuracies = checks and checks.by_category(categories)
+    return values | {"checks": checks, "corrected": corrected, "accuracies": accuracies}
 
 
 def _strings(language: str, of_aspects: bool) -> dict[str, Any]:
-    languages = tomllib.loads(
-        resources.files(__package__).joinpath("strings.toml").read_text("utf-8")
-    )
-    if language not in languages:
-        raise ValueError(f"`language` must be one of {list(languages)}, but is {language!r}.")
-    return languages[language] | (languages[language]["aspects"] if of_aspects else {})
-
-
-def _quoted(text: str) -> str:
-    """Masks and cuts a text, and moves none of its characters."""
-    shown = mask(text[: 2 * _LONGEST_TEXT])[:_LONGEST_TEXT]
-    return f"{shown}…" if len(text) > _LONGEST_TEXT else shown
+    source = resources.files(__package__).joinpath("strings.toml").read_text("utf-8")
+    strings = tomllib.loads(source)[language]
+    return strings | (strings["aspects"] if of_aspects else {})

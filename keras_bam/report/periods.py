@@ -1,22 +1,25 @@
 """Dates as people write them, grouped into a few periods."""
 
 import contextlib
+import dataclasses
 import datetime
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from dateutil import parser
 
-_MOST_PERIODS = 26
-_PERIODS: list[Callable[[datetime.date], str]] = [
-    lambda day: day.isoformat(),
-    lambda day: f"{day - datetime.timedelta(day.weekday())} …",
-    lambda day: f"{day:%Y-%m}",
-    lambda day: f"{day.year} Q{(day.month + 2) // 3}",
-    lambda day: str(day.year),
-]
+_USUAL_PERIODS, _MOST_PERIODS = 26, 120
+_PERIODS: dict[str, Callable[[datetime.date], str]] = {
+    "day": lambda day: day.isoformat(),
+    "week": lambda day: f"{day - datetime.timedelta(day.weekday())} …",
+    "month": lambda day: f"{day:%Y-%m}",
+    "quarter": lambda day: f"{day.year} Q{(day.month + 2) // 3}",
+    "year": lambda day: str(day.year),
+}
 _TIME_OF_DAY = re.compile(
     r"[T ]*\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?( ?(Z|UTC|[+-]\d\d:?\d\d))?", re.I
 )
@@ -25,20 +28,47 @@ _NO_YEAR = datetime.datetime(1, 1, 1)
 _YEARS = range(1970, 2100)
 
 
-def periods(dates: Sequence[Any]) -> list[str | None]:
-    """Returns each date's day, week, month, quarter or year: the finest that makes few enough."""
+@dataclasses.dataclass(frozen=True)
+class Periods:
+    """One way to group reviews by their dates.
+
+    Attributes:
+        length: `"day"`, `"week"`, `"month"`, `"quarter"` or `"year"`.
+        names: The periods that have reviews, in order.
+        days: The first and the last day with a review in each, as ordinals.
+        numbers: Each review's index in `names`, or -1 if it has no date.
+    """
+
+    length: str
+    names: list[str]
+    days: list[tuple[int, int]]
+    numbers: np.ndarray
+
+
+def read_days(dates: Sequence[Any]) -> np.ndarray:
+    """Returns the ordinal of each date, or 0 for one that cannot be read."""
     written = [
         _TIME_OF_DAY.sub("", unicodedata.normalize("NFKC", str(date))).strip() for date in dates
     ]
     distinct = set(written)
     day_first = _is_day_first(distinct)
-    days = {text: day for text in distinct if (day := _parse(text, day_first))}
-    names: dict[str, str] = {}
-    for period in _PERIODS:
-        names = {text: period(day) for text, day in days.items()}
-        if len(set(names.values())) <= _MOST_PERIODS:
-            break
-    return list(map(names.get, written))
+    days = {text: day.toordinal() for text in distinct if (day := _parse(text, day_first))}
+    return np.array([days.get(text, 0) for text in written], int)
+
+
+def group_days(days: np.ndarray) -> list[Periods]:
+    """Returns the groupings that can be drawn. The first is the finest that is easy to read."""
+    distinct, groupings = np.unique(days[days > 0]).tolist(), []
+    for length, name_of in _PERIODS.items():
+        members = defaultdict(list)
+        for day in distinct:
+            members[name_of(datetime.date.fromordinal(day))].append(day)
+        bounds = [(own[0], own[-1]) for own in members.values()]
+        numbers = np.searchsorted([first for first, _ in bounds], days, "right") - 1
+        groupings.append(Periods(length, list(members), bounds, numbers))
+    usual = next((one for one in groupings if len(one.names) <= _USUAL_PERIODS), groupings[-1])
+    others = [one for one in groupings if one is not usual and 1 < len(one.names) <= _MOST_PERIODS]
+    return [usual, *others] if distinct else []
 
 
 def _is_day_first(dates: set[str]) -> bool:

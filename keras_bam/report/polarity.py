@@ -2,13 +2,13 @@
 
 import contextlib
 import dataclasses
-import enum
 import re
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
+from keras_bam.core.polarity import USUAL_POLARITIES, Polarity
 from keras_bam.core.results import Label
 from keras_bam.data import names
 from keras_bam.data.labels import LabelMap, label_key
@@ -17,21 +17,6 @@ SURE = 0.7
 """Below this probability for every polarity, a text is counted apart."""
 
 
-class Polarity(enum.IntEnum):
-    """The sentiment of a text, in a report."""
-
-    NEGATIVE = 0
-    NEUTRAL = 1
-    POSITIVE = 2
-    UNSURE = 3
-    UNREAD = 4
-
-
-_NAMES = {
-    Polarity.NEGATIVE: names.NEGATIVE,
-    Polarity.NEUTRAL: names.NEUTRAL,
-    Polarity.POSITIVE: names.POSITIVE,
-}
 _OPPOSITES: dict[Polarity | None, Polarity] = {
     Polarity.NEGATIVE: Polarity.POSITIVE,
     Polarity.POSITIVE: Polarity.NEGATIVE,
@@ -85,8 +70,7 @@ def named_polarities(classes: Sequence[Label]) -> list[Polarity | None]:
     if any(re.fullmatch("5(?![\\d.]).*|★{5}", key) for key in keys):
         with contextlib.suppress(KeyError):
             keys = [LabelMap("stars")[key] for key in keys]
-    usual = {name: polarity for polarity, own in _NAMES.items() for name in own}
-    return [usual.get(names.plain(key).removeprefix("very")) for key in keys]
+    return [USUAL_POLARITIES.get(names.plain(key).removeprefix("very")) for key in keys]
 
 
 def polarity_of(probabilities: np.ndarray) -> np.ndarray:

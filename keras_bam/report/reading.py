@@ -1,77 +1,78 @@
-"""What a report asks a model about its reviews."""
+"""What a model makes of some reviews: the sentiment of each, and their complaints and praise."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, cast
+from typing import cast
 
 import numpy as np
 
 from keras_bam.core.aspects import label_aspects
+from keras_bam.core.characters import language_of
+from keras_bam.core.polarity import Polarity
 from keras_bam.core.predictor import AspectPredictor, Predictor
+from keras_bam.core.results import Aspect
 from keras_bam.core.task import Inputs
-from keras_bam.report.aspects import AspectReading
-from keras_bam.report.opinions import ClauseOpinions, Opinion
-from keras_bam.report.polarity import ClassPolarities, Polarity, polarity_of
+from keras_bam.report.complaints.from_aspects import AspectThemes
+from keras_bam.report.complaints.from_clauses import ClauseThemes
+from keras_bam.report.complaints.knowledge import Knowledge
+from keras_bam.report.complaints.opinions import Opinions, number_themes
+from keras_bam.report.complaints.own_themes import OwnThemes
+from keras_bam.report.options import ComplaintOptions
+from keras_bam.report.polarity import ClassPolarities, polarity_of
 
 
-class Reading(Protocol):
+class Reading:
     """Some reviews, as a model sees them.
 
     Attributes:
-        polarities: Each review's `Polarity`.
-        table_rows: How many reviews the table can afford.
+        texts: The rows' texts.
+        is_review: Whether each row counts as a review. Where aspects are given, the rows of one
+            text are one review, and the first stands for it.
+        language: The language of the themes' names.
+        class_polarities: The polarity of each of the model's classes.
+        polarities: Each row's `Polarity`.
     """
 
-    polarities: np.ndarray
-    table_rows: int
-
-    def opinions(self, rows: Sequence[int], category: str) -> tuple[list[Opinion], list[Opinion]]:
-        """Returns the commonest complaints and praise in the reviews at `rows`."""
-
-    def lines(self, rows: Sequence[int]) -> Sequence[Any]:
-        """Returns, for each of these reviews, something with `runs` to colour it by."""
-
-
-class TextReading:
-    """The reviews as a model of whole texts reads them."""
-
-    def __init__(self, model: Predictor, texts: list[str], polarities: ClassPolarities) -> None:
-        self._model, self._texts = model, texts
-        self.table_rows = model.report_rows
-        answers = model.answer(texts)
-        found = polarity_of(polarities.by_polarity(answers.probabilities))
-        self.polarities = np.where(answers.numbers < 0, Polarity.UNREAD, found)
-        self._opinions = ClauseOpinions(
-            texts, lambda clauses: polarities.by_polarity(model.answer(clauses).probabilities)
+    def __init__(
+        self, model: Predictor, inputs: Inputs, options: ComplaintOptions, known: Knowledge
+    ) -> None:
+        model.task.require_one_label("A report or a list of complaints")
+        if "parent" in model.task.fields:
+            raise ValueError(
+                "This needs a model that gives one sentiment to a whole text, or to each aspect. "
+                "The ready-made model does."
+            )
+        self.texts = texts = inputs["text"]
+        self.language = options.language or language_of(texts)
+        self.class_polarities = sides = ClassPolarities.find(
+            model.classes, options.negative, options.neutral, options.positive
         )
+        self._known, self._own = known, OwnThemes.read(options.themes)
+        self.is_review = np.ones(len(texts), bool)
+        self._themes: AspectThemes | ClauseThemes
+        if "aspect" in model.task.fields:
+            self._themes = AspectThemes(texts, self._aspects(model, inputs), sides, known)
+            probabilities = self._themes.probabilities
+        else:
+            answers = model.answer(texts)
+            probabilities = sides.by_polarity(answers.probabilities)
+            probabilities[answers.numbers < 0] = 0
+            self._themes = ClauseThemes(texts, probabilities[:, 2] - probabilities[:, 0], known)
+        is_read = probabilities.any(axis=1)
+        self.polarities = np.where(is_read, polarity_of(probabilities), Polarity.UNREAD)
 
-    def opinions(self, rows: Sequence[int], category: str) -> tuple[list[Opinion], list[Opinion]]:
-        """Returns the commonest complaints and praise in the reviews at `rows`."""
-        return self._opinions.among(rows, category)
+    def opinions(self, is_praise: bool) -> Opinions:
+        """Returns all the complaints, or all the praise."""
+        is_on_side = self.polarities == (Polarity.POSITIVE if is_praise else Polarity.NEGATIVE)
+        found = number_themes(*self._themes.spans(is_praise, self._own, self.language))
+        return Opinions(is_praise, self.texts, is_on_side, self._known.words, *found)
 
-    def lines(self, rows: Sequence[int]) -> Sequence[Any]:
-        """Returns the reviews' explanations."""
-        return self._model.explain([self._texts[row] for row in rows])
-
-
-def read(
-    model: Predictor, inputs: Inputs, polarities: ClassPolarities
-) -> tuple[Reading, list[int]]:
-    """Returns the reading, and the row that stands for each review.
-
-    Where aspects are given, the rows of one text are one review.
-    """
-    texts = inputs["text"]
-    if "parent" in model.task.fields:
-        raise ValueError("A report needs a model of whole texts or of aspects, not of replies.")
-    if "aspect" not in model.task.fields:
-        return TextReading(model, texts, polarities), list(range(len(texts)))
-    if "aspect" not in inputs:
-        found = cast(AspectPredictor, model).find_aspects(texts)
-        return AspectReading(texts, found, polarities), list(range(len(texts)))
-    members: dict[str, list[int]] = {}
-    for row, text in enumerate(texts):
-        members.setdefault(text, []).append(row)
-    spans = [sorted({inputs["aspect"][row] for row in rows}) for rows in members.values()]
-    found = label_aspects(list(members), spans, model.answer)
-    found = [[aspect for aspect in own if aspect.label is not None] for own in found]
-    return AspectReading(list(members), found, polarities), [rows[0] for rows in members.values()]
+    def _aspects(self, model: Predictor, inputs: Inputs) -> list[list[Aspect]]:
+        """Returns each row's aspects: those that the model finds, unless they are given."""
+        if "aspect" not in inputs:
+            return cast(AspectPredictor, model).find_aspects(self.texts)
+        firsts: dict[str, int] = {}
+        spans: list[set[tuple[int, int]]] = [set() for _ in self.texts]
+        for row, (text, span) in enumerate(zip(self.texts, inputs["aspect"], strict=True)):
+            spans[firsts.setdefault(text, row)].add(span)
+            self.is_review[row] = firsts[text] == row
+        found = label_aspects(self.texts, list(map(sorted, spans)), model.answer)
+        return [[aspect for aspect in own if aspect.label is not None] for own in found]

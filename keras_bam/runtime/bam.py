@@ -30,7 +30,6 @@ class BamPredictor(BasePredictor):
         options: What it was built with.
     """
 
-    report_rows = 2_000
     tokenizer: Tokenizer
     options: BamOptions
     _engine: Engine

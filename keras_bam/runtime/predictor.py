@@ -14,10 +14,11 @@ from keras_bam.core.seen import SeenExamples
 from keras_bam.core.task import Inputs, Task
 from keras_bam.data.classes import label_table
 from keras_bam.data.examples import as_examples
-from keras_bam.data.inputs import as_inputs
+from keras_bam.runtime import reviews
 
 if TYPE_CHECKING:
     from keras_bam.report import Report
+    from keras_bam.report.complaints.results import Complaints
 
 
 class BasePredictor(abc.ABC):
@@ -26,12 +27,10 @@ class BasePredictor(abc.ABC):
     Attributes:
         held_out: How the last `fit` did on its held-out rows, if there were any.
         seen: Which rows it has learnt from.
-        report_rows: How many texts it explains for the table of a report.
     """
 
     held_out: Evaluation | None
     seen: SeenExamples
-    report_rows: int
 
     @property
     @abc.abstractmethod
@@ -127,16 +126,24 @@ class BasePredictor(abc.ABC):
         )
         return evaluation.as_dict() if return_dict else evaluation
 
+    def complaints(self, texts: Any, praise: bool = False, **options: Any) -> "Complaints":
+        """Returns what the reviews complain about, the largest complaint first.
+
+        Args:
+            texts: The reviews. A model of aspects finds them, unless they are given too.
+            praise: Whether to list praise in the place of complaints.
+            **options: `top`, how many to list; `themes`, your own; `language`, of the names;
+                and `negative`, `neutral` and `positive`, if the classes' names do not say.
+        """
+        return reviews.find_complaints(self, texts, praise, options)
+
     def report(self, texts: Any, labels: Any = None, **options: Any) -> "Report":
         """Returns a page about many reviews, to `save` or to show in a notebook.
 
         Args:
             texts: The reviews. A model of aspects finds them, unless they are given too.
             labels: Their true labels, `None` where unknown, to check the model against.
-            **options: Any of `keras_bam.report.ReportOptions`.
+            **options: Each review's `categories` and `dates`, a `title`, and the options of
+                `complaints`.
         """
-        from keras_bam.report import Report, ReportOptions
-
-        self.task.require_one_label("A report")
-        inputs = as_inputs(texts, None if self.task.finds_aspects else self.task.fields)
-        return Report(self, inputs, labels, ReportOptions(**options))
+        return reviews.make_report(self, texts, labels, options)

@@ -25,8 +25,9 @@ _WARM_UP_STEPS = 60
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Training:
-    """How the network is trained."""
+    """Which network is trained, and how."""
 
+    options: BamOptions = OPTIONS
     epochs: int = 2
     batch_size: int = 256
     learning_rate: float = 4e-3
@@ -47,7 +48,7 @@ def train(
     training: Training,
 ) -> BAM:
     """Returns the model, ready to be saved."""
-    model = BAM(OPTIONS, start=(vocabulary, vectors))
+    model = BAM(training.options, start=(vocabulary, vectors))
     steps = training.epochs * math.ceil(len(data.examples) / training.batch_size)
     rate = keras.optimizers.schedules.CosineDecay(
         0.0, steps, warmup_target=training.learning_rate, warmup_steps=_WARM_UP_STEPS

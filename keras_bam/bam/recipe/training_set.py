@@ -17,10 +17,10 @@ from keras_bam.bam.recipe.grammar import LANGUAGES, generate, grammar_of
 from keras_bam.bam.recipe.vocabulary import common_vocabulary
 from keras_bam.text.vocabulary import Vocabulary
 
-_SETTINGS = tomllib.loads((resources.files(__package__) / "settings.toml").read_text("utf-8"))
-NOISY_SOURCES: tuple[str, ...] = tuple(_SETTINGS["noisy"])
-_SOURCE_WEIGHTS = dict.fromkeys(NOISY_SOURCES, 0.5) | dict.fromkeys(_SETTINGS["careful"], 2.0)
-RESERVED_WORDS: tuple[str, ...] = tuple(_SETTINGS["reserved_words"].split())
+SETTINGS = tomllib.loads((resources.files(__package__) / "settings.toml").read_text("utf-8"))
+NOISY_SOURCES: tuple[str, ...] = tuple(SETTINGS["noisy"])
+_SOURCE_WEIGHTS = dict.fromkeys(NOISY_SOURCES, 0.5) | dict.fromkeys(SETTINGS["careful"], 2.0)
+RESERVED_WORDS: tuple[str, ...] = tuple(SETTINGS["reserved_words"].split())
 
 _MAX_CHARACTERS = {"en": 400, "zh": 140}
 _UNPUNCTUATED_SHARE = 0.2

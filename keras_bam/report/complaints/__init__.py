@@ -1,0 +1,1 @@
+"""What reviews complain about and praise."""

@@ -1,0 +1,28 @@
+"""Opens the ready-made models that come with the package."""
+
+import functools
+
+import numpy as np
+
+from keras_bam.report.complaints.knowledge import Knowledge
+from keras_bam.report.complaints.words import WordVectors, unit
+from keras_bam.runtime.saved import READY_MADE, SavedBam, open_saved_bam
+
+THEME_MODEL, WORD_VECTORS = "themes.keras", "words.npz"
+
+
+@functools.cache
+def open_ready_made(name: str = READY_MADE.name) -> SavedBam:
+    """Returns one of the models; by default, that of sentiment."""
+    model = open_saved_bam(READY_MADE.with_name(name))
+    assert model
+    return model
+
+
+@functools.cache
+def knowledge() -> Knowledge:
+    """Returns all that finds complaints."""
+    themes = open_ready_made(THEME_MODEL)
+    with np.load(READY_MADE.with_name(WORD_VECTORS)) as arrays:
+        vectors, rates = (arrays[name].astype(np.float32) for name in ("vectors", "rates"))
+    return Knowledge(open_ready_made(), themes, WordVectors(themes.tokenizer, unit(vectors), rates))
