@@ -1,7 +1,7 @@
 """How well the top ten complaints match the reasons that people gave, and how fast they come.
 
-The sets are in the folder that `KERAS_BAM_REASONS` names, or in its subfolders. Each row has a
-`text`, and `reasons` or `opinions` that have a `category` and a `polarity`.
+The sets are in `reasons/` and `opinions/`, under the folder that `KERAS_BAM_REASONS` names. A row
+has a `text`, and `reasons` or `opinions` that have a `category` and a `polarity`.
 """
 
 import functools
@@ -32,6 +32,7 @@ FINAL = (
     "zh-dimabsa26-laptop",
     "zh-sighan24-restaurant",
 )
+_FOLDERS = ("reasons", "opinions")
 _TOP, _LEAST_SHARE, _MOST_TEXTS = 10, 0.04, 1_500
 _VAGUE = re.compile("general|other|misc|概括|^na$", re.IGNORECASE)
 _TIMED, _TIMED_FOR_PEER = 100_000, 3_000
@@ -41,8 +42,8 @@ Groups = list[set[int]]
 
 def read_set(name: str) -> tuple[list[str], Groups]:
     """Returns the texts that have a negative reason, and the rows of each reason that counts."""
-    (path,) = Path(os.environ["KERAS_BAM_REASONS"]).rglob(f"{name}.jsonl.gz")
-    with gzip.open(path) as lines:
+    paths = (Path(os.environ["KERAS_BAM_REASONS"], kind, f"{name}.jsonl.gz") for kind in _FOLDERS)
+    with gzip.open(next(filter(Path.exists, paths))) as lines:
         rows = list(map(json.loads, lines))
     reasons = {}
     for row in rows:

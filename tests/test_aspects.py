@@ -142,7 +142,8 @@ def test_a_report_ranks_aspects_by_complaints_and_by_praise(finder):
     report = finder.report([MIXED] * 3 + [other, "is it true ?"])
     (category,) = report.categories
     counts = [
-        [(one.name, one.rows) for one in listed] for listed in (category.complaints, category.praise)
+        [(one.name, one.rows) for one in listed]
+        for listed in (category.complaints, category.praise)
     ]
     assert counts == [
         [("wine", [0, 1, 2]), ("service", [3])],

@@ -39,7 +39,11 @@ def rows(complaints):
 
 def test_a_complaint_holds_its_rows_and_the_words_that_make_it(ready):
     found = ready.complaints(REVIEWS)
-    assert rows(found) == {"Slow delivery": [0, 3], "Broke or stopped working": [2], "Refund or return refused": [2]}
+    assert rows(found) == {
+        "Slow delivery": [0, 3],
+        "Broke or stopped working": [2],
+        "Refund or return refused": [2],
+    }
     assert [one.count for one in found] == [2, 1, 1]
     assert REVIEWS[3][slice(*found[0].spans[1])] == "Very slow delivery"
     assert "Very slow delivery" in found[0].quotes
@@ -49,7 +53,14 @@ def test_a_complaint_holds_its_rows_and_the_words_that_make_it(ready):
 
 @pytest.mark.parametrize(
     "text",
-    ["性价比高", "没有排队", "没有色差", "一点都不卡", "The room was not dirty at all", "No delays"],
+    [
+        "性价比高",
+        "没有排队",
+        "没有色差",
+        "一点都不卡",
+        "The room was not dirty at all",
+        "No delays",
+    ],
 )
 def test_merits_and_denied_faults_are_no_complaints(ready, text):
     assert not ready.complaints([text])

@@ -10,11 +10,11 @@ from playwright.sync_api import sync_playwright
 
 import keras_bam
 from keras_bam.core.polarity import Polarity
-from keras_bam.report.periods import group_days, read_days
 from keras_bam.report import listing
+from keras_bam.report.periods import group_days, read_days
+from keras_bam.report.polarity import ClassPolarities
 from keras_bam.report.topics import topic_names
 from keras_bam.runtime.ready_made import knowledge
-from keras_bam.report.polarity import ClassPolarities
 from tests.files import write
 from tests.reviews import reviews
 

@@ -12,6 +12,7 @@ from keras_bam.core.terminal import table
 
 _Z_95 = 1.959964
 _LEAST_PROBABILITY = 1e-7
+_MOST_CONFUSION_COLUMNS = 20  # Past this, the printed table would be too wide to read.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -131,6 +132,8 @@ class Evaluation:
         answers = [f"as {label}" for label in self.classes]
         if any(row[-1] for row in self.confusion):
             answers.append("no label")
+        if len(self.classes) > _MOST_CONFUSION_COLUMNS:
+            answers = []
         cells = dict(zip(self.classes, self.confusion, strict=True))
         rows = [
             [str(label), *scores.cells(), *(f"{n:,.0f}" for n in cells[label][: len(answers)])]

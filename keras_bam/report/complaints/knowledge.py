@@ -8,6 +8,10 @@ import numpy as np
 from keras_bam.core.predictor import Predictor
 from keras_bam.report.complaints.words import WordVectors
 
+_SAMPLE, _CLAUSES_AT_ONCE = 10_000, 50_000
+_PRIOR_CLAUSES = 300
+"""The themes' shares in training count as so many clauses, so that a small file moves little."""
+
 
 @dataclasses.dataclass(frozen=True)
 class Knowledge:
@@ -27,3 +31,22 @@ class Knowledge:
         """Returns each text's sentiment, from -1 to 1. It is 0 for one that is not read."""
         answers = self.sentiment.answer(texts)
         return np.where(answers.numbers < 0, 0, answers.probabilities @ [-1, 0, 1])
+
+    def likeliest_themes(self, clauses: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the class number of each clause's likeliest theme, and its probability.
+
+        The themes were about equally common in training, but a file has few subjects. So the
+        probabilities are corrected for the themes' shares in the file (Saerens et al., 2002).
+        """
+        prior = np.array([*self.themes.training_rows.values()], np.float32) + 1
+        prior /= prior.sum()
+        sample = self.themes.answer(clauses[:: len(clauses) // _SAMPLE + 1])
+        weights = sample.probabilities.sum(axis=0) / prior + _PRIOR_CLAUSES
+        numbers, scores = np.zeros(len(clauses), int), np.zeros(len(clauses))
+        for start in range(0, len(clauses), _CLAUSES_AT_ONCE):
+            part = slice(start, start + _CLAUSES_AT_ONCE)
+            answers = self.themes.answer(clauses[part]) if len(clauses) >= _SAMPLE else sample
+            table = answers.probabilities * weights
+            numbers[part] = table.argmax(axis=1)
+            scores[part] = np.where(answers.numbers < 0, 0, table.max(axis=1) / table.sum(axis=1))
+        return numbers, scores
