@@ -1,6 +1,7 @@
 """The themes that the ready-made theme model knows, and their names."""
 
 import functools
+import re
 import tomllib
 from importlib import resources
 from typing import Any, NamedTuple
@@ -32,3 +33,12 @@ def known_themes() -> dict[str, Theme]:
         for kind in ("complaint", "praise")
         if kind in entry
     }
+
+
+@functools.cache
+def cue_words() -> frozenset[str]:
+    """Returns the words of the cues. The theme model has been taught what those are about."""
+    catalogue = read_catalogue()
+    fields = ("faults", "merits", "things")
+    cues = [cue for entry in catalogue["theme"] for field in fields for cue in entry.get(field, ())]
+    return frozenset(re.findall(r"\w+", " ".join([*cues, *catalogue["words"].values()])))

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from keras_bam.core.characters import fold
+from keras_bam.report.complaints.catalogue import cue_words
 from keras_bam.report.complaints.words import WordVectors, content_words
 
 _SAMPLE = 10_000
@@ -25,7 +26,7 @@ def discover(clauses: Sequence[str], others: Sequence[str], words: WordVectors) 
     """Returns the name of each clause's theme, or else a blank.
 
     Args:
-        clauses: Those of one side, complaint or praise, that have no theme yet.
+        clauses: Those of one side, complaint or praise, that have no sure theme yet.
         others: Those that are not on that side. What they share with `clauses`, such as the
             product's name, is the file's subject and not a theme.
         words: The words' meanings and rates.
@@ -34,7 +35,8 @@ def discover(clauses: Sequence[str], others: Sequence[str], words: WordVectors) 
 
     def stands_out(term: str) -> bool:
         rate, usual = counts[term] / size, min(map(words.rate, term.split()))
-        is_special = usual < _COMMON_RATE and rate > _LIFT * usual
+        is_new = not {term, term.removesuffix("s")} & cue_words()
+        is_special = is_new and usual < _COMMON_RATE and rate > _LIFT * usual
         return is_special and rate > _ODDS_RATIO * other_counts[term] / max(other_size, 1)
 
     least = max(_LEAST_CLAUSES, _LEAST_SHARE * size)

@@ -10,7 +10,9 @@ from keras_bam.report.complaints.discovery import discover
 from keras_bam.report.complaints.knowledge import Knowledge
 from keras_bam.report.complaints.own_themes import OwnThemes
 
-_LEAST_PROBABILITY = 0.6
+_SURE = 0.92
+"""Below this probability, a theme of the catalogue gives way to one that is discovered."""
+
 _REVIEW_WEIGHT = 0.5
 _CLEAR_LEANING = 0.7
 """How far a clause with no known theme must lean to a side, to count for a discovered one."""
@@ -48,15 +50,16 @@ class ClauseThemes:
             for t in themes
         ]
         classes, probabilities = self._known.likeliest_themes(texts)
-        known = np.array(of_classes, object)[classes]
-        known[probabilities < _LEAST_PROBABILITY] = ""
+        known = np.array([*of_classes, ""], object)[classes]
         matched = own.match(texts, is_praise, self._known)
         names = np.where(matched != "", matched, known)[places]
 
         leanings = leanings[is_on_side]
-        is_left = (names == "") & (leanings > _CLEAR_LEANING)
+        is_open = (matched == "") & ((known == "") | (probabilities < _SURE))
+        is_left = is_open[places] & (leanings > _CLEAR_LEANING)
         left = [texts[place] for place in places[is_left]]
         others = self._texts[clauses.numbers[~is_on_side]].tolist()
-        names[is_left] = discover(left, others, self._known.words)
+        discovered = discover(left, others, self._known.words)
+        names[is_left] = np.where(discovered != "", discovered, names[is_left])
         strengths = leanings + probabilities[places]
         return names, clauses.rows[is_on_side], clauses.spans[is_on_side], strengths

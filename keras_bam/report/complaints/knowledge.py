@@ -9,6 +9,7 @@ from keras_bam.core.predictor import Predictor
 from keras_bam.report.complaints.words import WordVectors
 
 _SAMPLE, _CLAUSES_AT_ONCE = 10_000, 50_000
+_LEAST_PROBABILITY = 0.6
 _PRIOR_CLAUSES = 300
 """The themes' shares in training count as so many clauses, so that a small file moves little."""
 
@@ -33,10 +34,11 @@ class Knowledge:
         return np.where(answers.numbers < 0, 0, answers.probabilities @ [-1, 0, 1])
 
     def likeliest_themes(self, clauses: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the class number of each clause's likeliest theme, and its probability.
+        """Returns the class number of each clause's likeliest theme or else -1, and its probability.
 
         The themes were about equally common in training, but a file has few subjects. So the
-        probabilities are corrected for the themes' shares in the file (Saerens et al., 2002).
+        choice allows for the themes' shares in the file (Saerens et al., 2002). The probability
+        that is returned is the model's own.
         """
         prior = np.array([*self.themes.training_rows.values()], np.float32) + 1
         prior /= prior.sum()
@@ -47,6 +49,8 @@ class Knowledge:
             part = slice(start, start + _CLAUSES_AT_ONCE)
             answers = self.themes.answer(clauses[part]) if len(clauses) >= _SAMPLE else sample
             table = answers.probabilities * weights
-            numbers[part] = table.argmax(axis=1)
-            scores[part] = np.where(answers.numbers < 0, 0, table.max(axis=1) / table.sum(axis=1))
+            best = table.argmax(axis=1)
+            is_clear = table.max(axis=1) >= _LEAST_PROBABILITY * table.sum(axis=1)
+            numbers[part] = np.where(is_clear & (answers.numbers >= 0), best, -1)
+            scores[part] = answers.probabilities[np.arange(len(best)), best]
         return numbers, scores
