@@ -63,7 +63,7 @@ def test_a_text_s_topic_is_its_theme(model):
     assert all(word.topic in one.topics and 0 < word.topic_weight <= 1 for word in one.words)
 
 
-@pytest.mark.parametrize("options", [{"topics": 0}, {"preset": "paper"}])
+@pytest.mark.parametrize("options", [{"topics": 0}, {"preset": "paper", "vectors": "svd"}])
 def test_other_networks_are_explained_too(options):
     model = keras_bam.build_bam(**options)
     model.fit(TEXTS, np.arange(60) % 3, epochs=1, verbose=0)

@@ -8,6 +8,7 @@ import tensorflow as tf
 import keras_bam
 from keras_bam.text.tokenizer import Tokenizer
 from tests.files import write
+from tests.optional import needs_gensim
 from tests.reviews import reviews
 
 TEXTS, LABELS = reviews(200)
@@ -198,6 +199,7 @@ def test_two_rows_are_enough_to_run():
     assert np.isfinite(model.predict(["好", "差"])).all()
 
 
+@needs_gensim
 def test_the_paper_s_preset_is_the_model_as_printed():
     model = fitted(options={"preset": "paper"}, epochs=25)
     layer = model.network.get_layer

@@ -1,13 +1,9 @@
 import re
 
-import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors
-from gensim.models.fasttext import save_facebook_model
 from hypothesis import given
 from hypothesis import strategies as st
 
-from keras_bam.bam.vectors import learn_vectors, read_vectors
 from keras_bam.core.characters import fold, folding_table
 from keras_bam.core.privacy import mask, redact
 from keras_bam.text.discovery import discover_vocabulary
@@ -129,45 +125,3 @@ def test_a_split_contraction_is_read_as_a_whole_one():
 def test_redaction_finishes_on_the_longest_texts(unit):
     # A pattern that backtracked would take hours here.
     assert re.fullmatch(r"[a.\-@ ]*", redact(unit * (100_000 // len(unit))))
-
-
-@pytest.mark.parametrize("method", ["fasttext", "word2vec"])
-def test_learnt_vectors_put_words_of_one_context_together(method):
-    rng = np.random.default_rng(0)
-    groups = [["房间", "服务", "干净"], ["like", "sleep", "wifi"]]
-    texts = [" ".join(rng.choice(groups[i % 2], 8)) for i in range(2000)]
-    vectors = learn_vectors(TOKENIZER.encode(texts), VOCABULARY, method, 8, seed=0)
-    room, service, sleep = (vectors[VOCABULARY.tokens.index(w)] for w in ("房间", "服务", "sleep"))
-    assert room @ service > 0 > room @ sleep
-
-
-@pytest.mark.parametrize(
-    ("name", "settings"),
-    [("w2v.txt", {}), ("w2v.bin", {"binary": True}), ("glove.txt", {"write_header": False})],
-)
-def test_vectors_are_read_from_files(tmp_path, name, settings):
-    vectors = KeyedVectors(3)
-    vectors.add_vectors(["房間", "other", "WiFi"], [[3, 0, 1], [9, 9, 9], [1, 2, 1]])
-    vectors.save_word2vec_format(str(tmp_path / name), **settings)
-
-    table = read_vectors(tmp_path / name, VOCABULARY)
-
-    rows = [VOCABULARY.tokens.index(word) for word in ("房间", "wifi")]
-    np.testing.assert_allclose(table[rows] * (2 / 3) ** 0.5, [[1, -1, 0], [-1, 1, 0]], atol=1e-6)
-    assert not np.delete(table, rows, axis=0).any()
-
-
-def test_a_fasttext_model_gives_vectors_to_words_that_it_never_saw(tmp_path):
-    model = FastText([["sleeps", "liked"]], vector_size=4, min_count=1, bucket=50)
-    save_facebook_model(model, str(tmp_path / "model.bin"))
-    assert read_vectors(tmp_path / "model.bin", VOCABULARY)[VOCABULARY.tokens.index("sleep")].any()
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [(b"", "cannot be read"), (b"not vectors at all", "cannot be read"), (b"zzz 1 2\n", "none of")],
-)
-def test_a_useless_vector_file_is_refused(tmp_path, content, message):
-    (tmp_path / "vectors.txt").write_bytes(content)
-    with pytest.raises(ValueError, match=message):
-        read_vectors(tmp_path / "vectors.txt", VOCABULARY)

@@ -1,8 +1,6 @@
 """All that a BAM takes from its texts before it sees a label."""
 
 import dataclasses
-import os
-from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
@@ -10,9 +8,9 @@ import numpy as np
 from keras_bam.bam import counting
 from keras_bam.bam.network import BamNetwork, BamSizes
 from keras_bam.bam.nmf import find_topics
-from keras_bam.bam.vectors import learn_vectors, read_vectors
+from keras_bam.bam.vectors import word_vectors
 from keras_bam.core.hashing import hash_groups
-from keras_bam.core.options import LEARNT_VECTORS, BamOptions
+from keras_bam.core.options import BamOptions
 from keras_bam.text.discovery import discover_vocabulary
 from keras_bam.text.vocabulary import Vocabulary
 from keras_bam.training.splits import TrainingData
@@ -50,16 +48,12 @@ class InitialWeights:
         vectors: np.ndarray | None = None,
     ) -> Self:
         """Finds the first topics of the texts with these ids; and `vectors`, unless given."""
-        with ThreadPoolExecutor(1) as beside:  # gensim takes one core, and releases Python's lock.
-            finding_vectors = beside.submit(
-                lambda: _vectors(ids, vocabulary, options) if vectors is None else vectors
-            )
-            if options.topics and options.topic_model == "nmf":
-                topic_words, topics = find_topics(ids, vocabulary, options.topics, options.seed)
-            else:
-                topic_words, topics = np.arange(1, len(vocabulary)), None
-            word_parts = counting.number_parts(vocabulary)
-            table = finding_vectors.result()
+        table = word_vectors(ids, vocabulary, options) if vectors is None else vectors
+        if options.topics and options.topic_model == "nmf":
+            topic_words, topics = find_topics(ids, vocabulary, options.topics, options.seed)
+        else:
+            topic_words, topics = np.arange(1, len(vocabulary)), None
+        word_parts = counting.number_parts(vocabulary)
 
         sizes = BamSizes(
             classes=len(data.classes),
@@ -99,14 +93,3 @@ def find_vocabulary(data: TrainingData, options: BamOptions) -> Vocabulary:
     sources = np.where(copies[text] < _STOCK_PHRASE, data.training.sources, own)
     sources = np.concatenate([sources, hash_groups(data.unlabelled["text"])])
     return discover_vocabulary(texts, options.max_words, options.words, sources.tolist())
-
-
-def _vectors(ids: list[np.ndarray], vocabulary: Vocabulary, options: BamOptions) -> np.ndarray:
-    source = os.fspath(options.vectors)
-    if source in LEARNT_VECTORS:
-        return learn_vectors(ids, vocabulary, source, options.embedding_size, options.seed)
-    if source.startswith("hf://") or os.path.isdir(source):
-        from keras_bam.bam.bert_vectors import bert_vectors
-
-        return bert_vectors(source, vocabulary, options.embedding_size)
-    return read_vectors(source, vocabulary)

@@ -102,7 +102,7 @@ class BAM(KerasBam, TextClassifier):
 
     def _initialize(self, data: TrainingData) -> list[np.ndarray]:
         """Makes the tokenizer and the network, and returns the ids of `data.training_inputs`."""
-        # jieba, gensim and scikit-learn take a second to import, and only serve here.
+        # jieba and scikit-learn take a second to import, and only serve here.
         from keras_bam.bam.initialization import InitialWeights, find_vocabulary
         from keras_bam.bam.transfer import ready_made, start_head
 

@@ -1,115 +1,88 @@
-"""Word vectors for a vocabulary: learnt with gensim, or read from a file."""
+"""The table of word vectors that a BAM starts from."""
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
-from gensim.models import FastText, KeyedVectors, Word2Vec
-from gensim.models.fasttext import load_facebook_vectors
+from scipy import sparse
+from sklearn.utils.extmath import randomized_svd
 
-from keras_bam.core.characters import fold
+from keras_bam.core.extras import require_gensim
+from keras_bam.core.options import BamOptions
 from keras_bam.text.vocabulary import Vocabulary
 
-# Passes are made until about this many tokens have been read, which bounds the time.
-_TOKEN_BUDGET = 4_000_000
-_MAX_PASSES = 10
+_TOKEN_BUDGET = 1_000_000
+_WINDOW = 5
+_CONTEXT_SMOOTHING = 0.75
 _HALF_TRUSTED_COUNT = 5
-_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 
 
-def learn_vectors(
-    texts: Sequence[np.ndarray], vocabulary: Vocabulary, method: str, size: int, seed: int
+def word_vectors(
+    texts: Sequence[np.ndarray], vocabulary: Vocabulary, options: BamOptions
 ) -> np.ndarray:
-    """Returns skip-gram vectors of shape `(len(vocabulary), size)`.
+    """Returns a vector for each token, from the source that the options name.
 
     Args:
         texts: The ids of each text.
         vocabulary: What the ids stand for.
-        method: `"fasttext"` or `"word2vec"`.
-        size: The width of a vector.
-        seed: Seeds the training.
+        options: The model's.
     """
+    source, size = os.fspath(options.vectors), options.embedding_size
+    if source.startswith("hf://") or os.path.isdir(source):
+        from keras_bam.bam.bert_vectors import bert_vectors
+
+        return bert_vectors(source, vocabulary, size)
+    if source not in ("svd", "fasttext", "word2vec"):
+        require_gensim()
+        from keras_bam.bam.gensim_vectors import read_vectors
+
+        return _standardized(read_vectors(source, vocabulary))
     if not any(map(len, texts)):
         return np.zeros((len(vocabulary), size), np.float32)
-    passes = _TOKEN_BUDGET / sum(map(len, texts))
-    tokens = np.array(vocabulary.tokens, object)
-    sentences = [tokens[ids].tolist() for ids in texts[:: math.ceil(1 / passes)]]
-    settings = {
-        "vector_size": size,
-        "sg": 1,
-        "min_count": 1,
-        "epochs": min(math.ceil(passes), _MAX_PASSES),
-        "seed": seed,
-        "workers": 1,  # With more, the result depends on how the threads interleave.
-    }
-    if method == "word2vec":
-        vectors = Word2Vec(sentences, **settings).wv
+
+    if source == "svd":
+        table = _factorize_pmi(texts, len(vocabulary), size, options.seed)
     else:
-        # A Chinese character means about as much as four letters.
-        spelt = np.mean([word[-1] in vocabulary.letters for text in sentences for word in text])
-        shortest, longest = (3, 5) if spelt > 0.5 else (1, 2)
-        vectors = FastText(sentences, min_n=shortest, max_n=longest, bucket=2**17, **settings).wv
+        require_gensim()
+        from keras_bam.bam.gensim_vectors import skip_gram_vectors
+
+        table = skip_gram_vectors(texts, vocabulary, source, size, options.seed)
     # A rare word's vector mostly identifies the few texts that have it, and the classifier
     # would overfit to it. So it is shrunk.
     counts = np.bincount(np.concatenate(texts), minlength=len(vocabulary))[:, np.newaxis]
-    return (
-        _table(vectors, vocabulary, np.flatnonzero(counts).tolist())
-        * counts
-        / (counts + _HALF_TRUSTED_COUNT)
-    )
+    return _standardized(table) * counts / (counts + _HALF_TRUSTED_COUNT)
 
 
-def read_vectors(path: str | os.PathLike[str], vocabulary: Vocabulary) -> np.ndarray:
-    """Returns the vectors that a word2vec, GloVe or fastText file has for `vocabulary`."""
-    path = Path(path)
-    if not path.is_file():
-        raise FileNotFoundError(
-            f"`vectors` must be 'fasttext', 'word2vec' or a file, but there is no file {path}."
-        )
-    try:
-        vectors = _open_vectors(path)
-    except (ValueError, TypeError, EOFError, NotImplementedError) as error:
-        raise ValueError(
-            f"{path} cannot be read as word2vec, GloVe or fastText vectors ({error}). "
-            "Text files must be UTF-8, and binary ones must be named .bin."
-        ) from error
-    table = _table(vectors, vocabulary, range(1, len(vocabulary)))
-    if not table.any():
-        raise ValueError(f"{path} has none of the texts' words. Is it for another language?")
+def _factorize_pmi(texts: Sequence[np.ndarray], tokens: int, size: int, seed: int) -> np.ndarray:
+    """Returns the truncated SVD of positive pointwise mutual information (Levy et al., 2015)."""
+    sample = texts[:: math.ceil(sum(map(len, texts)) / _TOKEN_BUDGET)]
+    used, ids = np.unique(np.concatenate(sample), return_inverse=True)
+    text_numbers = np.repeat(np.arange(len(sample)), list(map(len, sample)))
+    pairs = sparse.csr_array((len(used), len(used)), dtype=np.float32)
+    for gap in range(1, _WINDOW + 1):
+        firsts = np.flatnonzero(text_numbers[:-gap] == text_numbers[gap:])
+        weights = np.full(len(firsts), 1 / gap, np.float32)
+        pairs += sparse.csr_array((weights, (ids[firsts], ids[firsts + gap])), pairs.shape)
+
+    pairs = (pairs + pairs.T).tocoo()
+    totals = pairs.sum(axis=1)
+    contexts = totals**_CONTEXT_SMOOTHING
+    ratios = pairs.data * contexts.sum() / (totals[pairs.row] * contexts[pairs.col])
+    pairs.data = np.log(np.maximum(ratios, 1))
+    table = np.zeros((tokens, size), np.float32)
+    if pairs.data.any():
+        left, values, _ = randomized_svd(pairs.tocsr(), size, n_iter=3, random_state=seed)
+        vectors = left * np.sqrt(values)
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        table[used, : len(values)] = vectors / np.maximum(lengths, 1e-6)
     return table
 
 
-def _open_vectors(path: Path) -> KeyedVectors:
-    with path.open("rb") as file:
-        first_line = file.readline(100)
-    if first_line.startswith(_FASTTEXT_MAGIC):
-        return load_facebook_vectors(str(path))
-    has_header = len(first_line.split()) == 2
-    return KeyedVectors.load_word2vec_format(
-        str(path), binary=path.suffix.lower() == ".bin", no_header=not has_header
-    )
-
-
-def _table(vectors: KeyedVectors, vocabulary: Vocabulary, ids: Iterable[int]) -> np.ndarray:
-    """Returns a row for each token: for `ids`, centred and of unit variance; for others, zeros."""
-    table = np.zeros((len(vocabulary), vectors.vector_size), np.float32)
-    for index, key in _keys(vectors, vocabulary, ids):
-        table[index] = vectors[key]
+def _standardized(table: np.ndarray) -> np.ndarray:
+    """Centres the rows that are not all zeros, and gives them unit variance."""
     found = table.any(axis=1)
     if found.sum() > 1:
         table[found] -= table[found].mean(axis=0)
         table /= table[found].std() + 1e-12
     return table
-
-
-def _keys(
-    vectors: KeyedVectors, vocabulary: Vocabulary, ids: Iterable[int]
-) -> Iterator[tuple[int, str]]:
-    # Files list frequent words first: "Paris" serves for "paris" if it is the commoner.
-    spellings = {fold(key): key for key in reversed(vectors.index_to_key) if key}
-    for index in ids:
-        key = spellings.get(vocabulary.tokens[index], vocabulary.tokens[index])
-        if key in vectors:
-            yield index, key

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--vectors",
         metavar="SOURCE",
-        help="fasttext (the default), word2vec, a file of vectors, or a BERT to take them from",
+        help="svd (the default), fasttext, word2vec, a file of vectors, or a BERT",
     )
 
 

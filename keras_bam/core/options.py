@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal, Self
 
-LEARNT_VECTORS = ("fasttext", "word2vec")
 ENOUGH_TEXTS = 40_000
 """Fewer texts than this are augmented for distillation."""
 
@@ -54,6 +53,7 @@ class BamOptions(_Options):
     PRESETS: ClassVar = {
         "default": {},
         "paper": {
+            "vectors": "fasttext",
             "embedding_size": 50,
             "topics": 40,
             "topic_size": 50,
@@ -75,8 +75,8 @@ class BamOptions(_Options):
     max_words: int = 50_000
     """How many of the texts' words to keep. Rarer ones fall to characters or pieces."""
 
-    vectors: str | os.PathLike[str] = "fasttext"
-    """`"fasttext"` or `"word2vec"` to learn word vectors from the texts; the path of
+    vectors: str | os.PathLike[str] = "svd"
+    """`"svd"`, `"fasttext"` or `"word2vec"` to learn word vectors from the texts; the path of
     a word2vec, GloVe or fastText file; or a BERT, as `hf://owner/model` or a folder."""
 
     embedding_size: int = 32
