@@ -3,12 +3,12 @@
 import itertools
 import numbers
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 from keras_bam.core.results import Answers, Aspect
 from keras_bam.core.terms import find_term
 
-Span: TypeAlias = tuple[int, int]
+type Span = tuple[int, int]
 
 NO_ASPECT = (0, 0)
 

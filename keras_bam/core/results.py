@@ -3,14 +3,14 @@
 import dataclasses
 import itertools
 from collections.abc import Sequence
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
 from keras_bam.core.decision import decide_each
 from keras_bam.core.terminal import printable
 
-Label: TypeAlias = str | int | float | bool
+type Label = str | int | float | bool
 
 
 @dataclasses.dataclass(frozen=True, slots=True)

@@ -2,14 +2,14 @@
 
 import dataclasses
 import json
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
 from keras_bam.core.decision import decide
 from keras_bam.core.results import Answers, Label, MultiLabelAnswers
 
-Inputs: TypeAlias = dict[str, list[Any]]
+type Inputs = dict[str, list[Any]]
 """A list for each input field. `"aspect"` has `(start, end)` spans, and the others strings."""
 
 

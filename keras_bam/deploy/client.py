@@ -4,7 +4,7 @@ import collections
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import grpc
 import numpy as np
@@ -33,7 +33,7 @@ _ERRORS = {
     grpc.StatusCode.FAILED_PRECONDITION: ValueError,
 }
 
-_Call: TypeAlias = Callable[[str, Features], list[Message]]
+type _Call = Callable[[str, Features], list[Message]]
 _Result = TypeVar("_Result")
 
 

@@ -4,11 +4,11 @@ The official classes import TensorFlow. These have the same names and field numb
 the fields that this package uses. Any other field of a parsed message is kept and written again.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
-Message: TypeAlias = Any
+type Message = Any
 
 # Each field is "[repeated | map] type name number". A map's keys are strings.
 _SCHEMA = {

@@ -5,13 +5,12 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeAlias
 
 from keras_bam.deploy import versions
 
 _POLL_SECONDS = 1.0
 
-_Listing: TypeAlias = set[tuple[Path, int, int]]
+type _Listing = set[tuple[Path, int, int]]
 
 
 class Watcher:

@@ -3,13 +3,12 @@
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeAlias
 
 import tensorflow as tf
 
 from keras_bam.core.startup import silence
 
-Signatures: TypeAlias = Mapping[str, tf.types.experimental.ConcreteFunction]
+type Signatures = Mapping[str, tf.types.experimental.ConcreteFunction]
 
 
 def write_saved_model(signatures: Signatures, folder: Path) -> None:

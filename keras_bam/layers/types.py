@@ -1,8 +1,8 @@
 """Names for what Keras leaves untyped."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
-Tensor: TypeAlias = Any
+type Tensor = Any
 """A tensor of whichever back end is in use, or a symbolic one."""
 
-Shape: TypeAlias = tuple[int | None, ...]
+type Shape = tuple[int | None, ...]

@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from keras_bam.core.characters import without_surrogates
 from keras_bam.core.task import Inputs, Task
 from keras_bam.text.syntax import syntax_marks
 
-Features: TypeAlias = Mapping[str, Sequence[Any]]
+type Features = Mapping[str, Sequence[Any]]
 """`"text"`, and any other inputs of a tokenizer, as lists of the same length."""
 
 INTEGER_INPUTS = ("start", "end")
@@ -48,7 +48,7 @@ def chunks(texts: Sequence[str], workers: int = 1) -> list[slice]:
     return [slice(start, end) for start, end in itertools.pairwise([*starts, len(texts)])]
 
 
-def map_chunks(function: Callable[[slice], _Result], texts: Sequence[str]) -> list[_Result]:
+def map_chunks[Result](function: Callable[[slice], Result], texts: Sequence[str]) -> list[Result]:
     """Runs `function` on each chunk of `texts`, on every core."""
     parts = chunks(texts, _THREADS)
     if len(parts) == 1:

@@ -59,7 +59,7 @@ class ClauseThemes:
         is_left = is_open[places] & (leanings > _CLEAR_LEANING)
         left = [texts[place] for place in places[is_left]]
         others = self._texts[clauses.numbers[~is_on_side]].tolist()
-        discovered = discover(left, others, self._known.words)
+        discovered = discover(left, others, self._known)
         names[is_left] = np.where(discovered != "", discovered, names[is_left])
         strengths = leanings + probabilities[places]
         return names, clauses.rows[is_on_side], clauses.spans[is_on_side], strengths

@@ -34,7 +34,7 @@ class Knowledge:
         return np.where(answers.numbers < 0, 0, answers.probabilities @ [-1, 0, 1])
 
     def likeliest_themes(self, clauses: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the class number of each clause's likeliest theme or else -1, and its probability.
+        """Returns the class number of each clause's theme or else -1, and its probability.
 
         The themes were about equally common in training, but a file has few subjects. So the
         choice allows for the themes' shares in the file (Saerens et al., 2002). The probability

@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from keras_bam.report.complaints.catalogue import known_themes
 from keras_bam.report.complaints.knowledge import Knowledge
 from keras_bam.text.tokenizer import Tokens
 
-ThemeSource: TypeAlias = Mapping[str, Sequence[str]] | str | os.PathLike[str] | None
+type ThemeSource = Mapping[str, Sequence[str]] | str | os.PathLike[str] | None
 
 MAX_PHRASES = 1_000
 _LEAST_MATCH = 0.8

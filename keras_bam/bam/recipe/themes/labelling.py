@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias, cast
+from typing import cast
 
 import numpy as np
 
@@ -22,7 +22,7 @@ _MOST_FRAME_WORDS = {"en": 6, "zh": 7}
 _MADE_PER_PHRASE, _MOST_MADE = 14, 500
 _REVIEW_WEIGHT, _SURE, _CONTRADICTED = 0.8, 0.7, -1.3
 
-_Frames: TypeAlias = dict[tuple[str, int], list[tuple[Match, int]]]
+type _Frames = dict[tuple[str, int], list[tuple[Match, int]]]
 """For each language and sign of a cue, real clauses with such a cue, and their sides."""
 
 
