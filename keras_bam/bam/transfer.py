@@ -68,8 +68,9 @@ def _fit_classes(features: np.ndarray, targets: np.ndarray, weights: np.ndarray)
     rows, classes = np.nonzero(weighted > 0.01 * weighted.mean())
     if len(set(classes)) < 2:
         return head
-    regression = LogisticRegression(C=_INVERSE_PENALTY)
-    regression.fit(features[rows], classes, weighted[rows, classes])
+    # Scaling the weights does what `C` does, whose name differs between scikit-learn's versions.
+    regression = LogisticRegression()
+    regression.fit(features[rows], classes, _INVERSE_PENALTY * weighted[rows, classes])
     table = np.vstack([regression.coef_.T, regression.intercept_])
     if table.shape[1] == 1:  # For two classes, scikit-learn gives the difference of the logits.
         table = table * [-0.5, 0.5]

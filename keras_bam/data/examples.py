@@ -123,7 +123,7 @@ def _from_cells(cells: list[Any], multi_label: bool | None) -> list[Any]:
     """Returns a label for each row; or a tuple for each, if a text can have several."""
     if multi_label is None:
         multi_label = any(isinstance(cell, _COLLECTIONS) for cell in cells)
-        if multi_label and (lone := [c for c in cells if isinstance(c, Label)]):
+        if multi_label and (lone := [c for c in cells if isinstance(c, str | int | float)]):
             raise TypeError(
                 f"Some labels are lists, but {lone[0]!r:.60} is not. "
                 "Give a list for every text, or one label for every text."
@@ -181,7 +181,7 @@ def _as_label(value: Any, index: int) -> Label:
         )
     value = value.item() if isinstance(value, np.generic) else value
     value = value.decode("utf-8") if isinstance(value, bytes) else value
-    if not isinstance(value, Label) or value != value:
+    if not isinstance(value, str | int | float) or value != value:
         raise TypeError(
             f"The label at index {index} is {value!r:.60}. A label must be one string, number or "
             "boolean. Only a model that was first fitted on lists of labels takes lists."
