@@ -73,7 +73,7 @@ def finder() -> dict[str, float]:
     model = keras_bam.build_bdpt()
     inputs = {role: column[:640] for role, column in rows.inputs.items()}
     model.fit(inputs, rows.labels[:640], epochs=1, validation_split=0, verbose=0)
-    texts = splits.all_texts(splits.published("restaurants", "test"))[:MANY]
+    texts = splits.published("restaurants", "test").all_texts[:MANY]
     with tempfile.TemporaryDirectory() as folder:
         model.save(path := Path(folder, "finder.keras"))
         return measure(path, "find_aspects", texts)

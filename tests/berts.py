@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import spacy
 from safetensors.numpy import save_file
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
 WORDS = "the food service wine was good bad but and sea ##food cafe is it true no yes ?"
 TOKENS = [
@@ -23,7 +24,7 @@ needs_parsers = pytest.mark.skipif(
 )
 
 
-def random_weights(spread=0.08):
+def random_weights(spread=0.08, tokens=None, segments=2):
     """Returns a checkpoint's tensors, under Hugging Face's names."""
     rng, tensors = np.random.default_rng(0), {}
 
@@ -32,7 +33,11 @@ def random_weights(spread=0.08):
         if "_embeddings" not in name:
             tensors[f"{name}.bias"] = rng.normal(0, spread, shape[0])
 
-    for name, rows in (("word", len(TOKENS)), ("position", POSITIONS), ("token_type", 2)):
+    for name, rows in (
+        ("word", len(tokens or TOKENS)),
+        ("position", POSITIONS),
+        ("token_type", segments),
+    ):
         add(f"embeddings.{name}_embeddings", rows, WIDTH)
     add("embeddings.LayerNorm", WIDTH)
     add("pooler.dense", WIDTH, WIDTH)
@@ -85,6 +90,48 @@ def write_bert(folder, tensors=None, **config):
     (folder / "config.json").write_text(json.dumps(sizes | config), "utf-8")
     (folder / "vocab.txt").write_text("\n".join(TOKENS) + "\n", "utf-8")
     save_file(tensors or random_weights(), folder / "model.safetensors")
+    return folder
+
+
+def reference_tokenizer(kind):
+    """Returns a tiny tokenizer of Hugging Face's, of the kind that this architecture has."""
+    special, words = ["<s>", "<pad>", "</s>", "<unk>"], [*WORDS.replace("#", "").split(), "屏幕"]
+    if kind == "xlm-roberta":
+        pieces = dict.fromkeys([*"▁.,'屏很差", "..", *string.ascii_letters, *words])
+        pieces |= dict.fromkeys(f"▁{word}" for word in words)
+        scores = [(token, -2 - len(token) / 4) for token in pieces]
+        tokenizer = Tokenizer(models.Unigram([(token, 0) for token in special] + scores, 3))
+        tokenizer.normalizer = normalizers.NFKC()
+        steps = [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace()]
+        tokenizer.pre_tokenizer = pre_tokenizers.Sequence(steps)
+        return tokenizer
+    to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False)
+    words = [*words, *(f" {word}" for word in words), "'s", "  ", "....", "很", "差"]
+    spelt = [word for text in words for word, _ in to_bytes.pre_tokenize_str(text)]
+    merges = [*dict.fromkeys((word[:n], word[n]) for word in spelt for n in range(1, len(word)))]
+    tokens = [*special, *sorted(to_bytes.alphabet()), *map("".join, merges)]
+    tokenizer = Tokenizer(models.BPE({token: n for n, token in enumerate(tokens)}, merges))
+    tokenizer.pre_tokenizer = to_bytes
+    return tokenizer
+
+
+def write_roberta(folder, kind):
+    """Writes a tiny RoBERTa or XLM-R that classifies texts."""
+    tokenizer = reference_tokenizer(kind)
+    tensors = random_weights(0.3, tokenizer.get_vocab(), segments=1)
+    tensors = {
+        f"roberta.{k}".replace("roberta.pooler", "classifier"): v for k, v in tensors.items()
+    }
+    tensors["classifier.out_proj.weight"] = tensors["classifier.dense.weight"][:2].copy()
+    tensors["classifier.out_proj.bias"] = np.zeros(2, np.float32)
+    config = {"model_type": kind, "vocab_size": tokenizer.get_vocab_size(), "type_vocab_size": 1}
+    config |= {"architectures": ["RobertaForSequenceClassification"], "layer_norm_eps": 1e-5}
+    write_bert(folder, tensors, id2label={0: "NEGATIVE", 1: "POSITIVE"}, **config)
+    (folder / "vocab.txt").unlink()
+    settings = json.loads(tokenizer.to_str())
+    if kind == "xlm-roberta":  # Its own table of characters is large, and is not read.
+        settings.pop("normalizer")
+    (folder / "tokenizer.json").write_text(json.dumps(settings), "utf-8")
     return folder
 
 

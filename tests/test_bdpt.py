@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 from scipy.special import logit
 
 import keras_bam
+from keras_bam.bdpt.checkpoints import load_checkpoint
 from keras_bam.core.task import Syntax
 from keras_bam.core.terms import find_term
 from keras_bam.data.inputs import read_inputs
@@ -353,15 +354,34 @@ def test_the_network_is_a_plain_model_over_integers(no_syntax):
     close(no_syntax.network(padded), no_syntax.predict(ROWS))
 
 
-def test_it_trains_on_two_devices(bert):
+def test_two_devices_take_the_same_steps_as_one(tmp_path):
     code = """
-import sys, keras_bam.layers, tensorflow as tf
+import sys, keras_bam.layers, numpy as np, tensorflow as tf
 from tests.berts import aspect_rows
 cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
-with tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]).scope():
-    model = keras_bam.build_bdpt(sys.argv[1], syntax=False)
-model.fit(*aspect_rows(300), batch_size=11, epochs=3, verbose=0)
-print(model.held_out.accuracy)
+rows, labels = aspect_rows(12)
+weights = []
+for strategy in tf.distribute.get_strategy(), tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"]):
+    with strategy.scope():
+        model = keras_bam.build_bdpt(sys.argv[1], syntax=False, dropout=0, bfloat16=False)
+    model.fit(rows | {"opinion": labels}, labels, 5, 2, 0, validation_split=0)
+    weights.append(np.concatenate([weight.ravel() for weight in model.get_weights()]))
+print(np.abs(weights[0] - weights[1]).max(), np.abs(model._net.marker.table.numpy()).max())
 """
-    assert float(python(code, bert)) > 0.9
+    difference, moved = map(
+        float, python(code, write_bert(tmp_path, hidden_dropout_prob=0)).split()
+    )
+    assert difference < moved / 100
+
+
+def test_frozen_layers_and_embeddings_stay_as_they_are(bert):
+    model = keras_bam.build_bdpt(bert, "bert", frozen_share=0.5)
+    model.fit(ROWS, LABELS, epochs=1, validation_split=0, verbose=0)
+    start, network = load_checkpoint(str(bert)).weights, model.network
+    np.testing.assert_array_equal(network.get_layer("embeddings").token_table, start.embeddings[0])
+    kernels = [network.get_layer(f"transformer_{n}").get_weights()[-2] for n in (0, 1)]
+    assert [np.array_equal(k, own[-2]) for k, own in zip(kernels, start.layers, strict=True)] == [
+        True,
+        False,
+    ]

@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 
 import keras_bam
 from keras_bam.core.results import Answers
+from keras_bam.core.task import Task
 from keras_bam.data import answers, table, writing
 from keras_bam.runtime.saved import SavedBam
 from tests.files import write, write_workbook
@@ -89,7 +90,7 @@ def test_any_text_reads_back_as_it_was(tmp_path_factory, suffix, texts):
     source = table.Table.from_rows("in", ["text"], [[text] for text in texts])
     found = Answers(classes, np.full((len(texts), 2), 0.5, np.float32), np.zeros(len(texts), int))
     batches = (answers.beside(batch, found) for batch in source.batches())
-    writing.write_beside(path, source, answers.fields(classes), batches)
+    writing.write_beside(path, source, answers.fields(Task(tuple(classes))), batches)
     back = keras_bam.read(path)
     assert (back.texts, back.labels) == (texts, [None] * len(texts))
 

@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.decomposition import PCA
 
+from keras_bam.text.encoders import subword_tokenizer
 from keras_bam.text.longest_match import PIECE_MARK
 from keras_bam.text.vocabulary import Vocabulary
-from keras_bam.text.wordpiece import Tokenizer
 
 
 def bert_vectors(source: str, vocabulary: Vocabulary, size: int) -> np.ndarray:
@@ -13,14 +13,12 @@ def bert_vectors(source: str, vocabulary: Vocabulary, size: int) -> np.ndarray:
     from keras_bam.bdpt.checkpoints import load_checkpoint
 
     checkpoint = load_checkpoint(source)
-    tokenizer, rows = (
-        Tokenizer(checkpoint.vocabulary.get_config()),
-        checkpoint.weights.embeddings[0],
-    )
+    tokenizer = subword_tokenizer(checkpoint.vocabulary.tables())
+    rows = checkpoint.weights.embeddings[0]
     table = np.zeros((len(vocabulary), rows.shape[1]), np.float32)
     for number, token in enumerate(vocabulary.tokens):
         pieces = [piece for piece, _, _ in tokenizer.pieces(token.replace(PIECE_MARK, ""))]
-        if pieces and tokenizer.ids["[UNK]"] not in pieces:
+        if pieces and tokenizer.unknown not in pieces:
             table[number] = rows[pieces].mean(axis=0)
     found = table.any(axis=1)
     size = min(size, *table[found].shape)

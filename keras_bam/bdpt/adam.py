@@ -8,7 +8,16 @@ import tensorflow as tf
 
 @keras.saving.register_keras_serializable("keras_bam")
 class FusedAdam(keras.optimizers.Adam):
-    """Takes the same steps as `keras.optimizers.Adam`."""
+    """Takes the same steps as `keras.optimizers.Adam` does on one device, on any number."""
+
+    def _clip_gradients(self, grads: list[Any]) -> list[Any]:
+        """Sums the replicas' gradients first. Keras would clip each replica's on its own."""
+        dense = [tf.convert_to_tensor(gradient) for gradient in grads]
+        return super()._clip_gradients(tf.distribute.get_replica_context().all_reduce("SUM", dense))
+
+    def _all_reduce_sum_gradients(self, grads_and_vars: Any) -> Any:
+        """Does nothing, as the gradients have been summed already."""
+        return grads_and_vars
 
     def update_step(self, gradient: Any, variable: Any, learning_rate: Any) -> None:
         """Updates one variable, and its two moments."""

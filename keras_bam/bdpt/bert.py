@@ -1,4 +1,4 @@
-"""BERT's encoder: KerasHub's transformer layers, over our weighted embeddings."""
+"""The encoder of BERT and its relatives: KerasHub's layers, over our weighted embeddings."""
 
 import contextlib
 import dataclasses
@@ -11,8 +11,6 @@ from keras_hub.layers import TransformerEncoder
 
 from keras_bam.layers import WeightedBertEmbeddings
 from keras_bam.layers.types import Tensor
-
-_DROPOUT = 0.1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +27,7 @@ class BertSizes:
     epsilon: float
     approximate_gelu: bool
     pooler_activation: str = "tanh"
+    dropout: float = 0.1
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -59,6 +58,13 @@ class _Precision(keras.DTypePolicy):
         return self.now
 
 
+def _gelu(inputs: Tensor, approximate: bool) -> Tensor:
+    if inputs.dtype == "bfloat16" and not approximate:
+        # TensorFlow's own uses erfc, which in bfloat16 is six times as slow on a CPU as erf.
+        return inputs * (0.5 + 0.5 * keras.ops.erf(inputs * 0.5**0.5))
+    return keras.activations.gelu(inputs, approximate)
+
+
 class Bert:
     """The layers of an encoder, to be wired into a functional model.
 
@@ -74,11 +80,11 @@ class Bert:
         self.embeddings = WeightedBertEmbeddings(
             *shape, mixture, learn_mixture, sizes.epsilon, name="embeddings"
         )
-        self.dropout = keras.layers.Dropout(_DROPOUT, name="embeddings_dropout")
-        gelu = functools.partial(keras.activations.gelu, approximate=sizes.approximate_gelu)
+        self.dropout = keras.layers.Dropout(sizes.dropout, name="embeddings_dropout")
+        gelu = functools.partial(_gelu, approximate=sizes.approximate_gelu)
         self.layers = [
             TransformerEncoder(
-                *(sizes.inner_width, sizes.heads, _DROPOUT, gelu, sizes.epsilon),
+                *(sizes.inner_width, sizes.heads, sizes.dropout, gelu, sizes.epsilon),
                 kernel_initializer="zeros",  # Random numbers would take seconds, to be overwritten.
                 dtype=self._precision,
                 name=f"transformer_{number}",
@@ -87,12 +93,29 @@ class Bert:
         ]
         self.pooler = keras.layers.Dense(sizes.width, sizes.pooler_activation, name="pooler")
 
-    def __call__(self, token_ids: Tensor, segment_ids: Tensor, mask: Tensor) -> Tensor:
-        """Returns each token's state."""
-        states = self.dropout(self.embeddings(token_ids, segment_ids))
-        for layer in self.layers:
-            states = layer(states, padding_mask=mask)
+    def embed(self, token_ids: Tensor, segment_ids: Tensor, training: bool | None = None) -> Tensor:
+        """Returns each token's vector. An encoder with one segment reads a pair in that one."""
+        segment_ids = keras.ops.clip(segment_ids, 0, self.embeddings.segments - 1)
+        return self.dropout(self.embeddings(token_ids, segment_ids), training=training)
+
+    def transform(
+        self,
+        states: Tensor,
+        mask: Tensor,
+        layers: slice = slice(None),
+        training: bool | None = None,
+    ) -> Tensor:
+        """Returns each token's state after some of the transformer layers."""
+        for layer in self.layers[layers]:
+            states = layer(states, padding_mask=mask, training=training and layer.trainable)
         return keras.ops.cast(states, "float32")
+
+    def freeze(self, layers: int) -> None:
+        """Keeps so many of the first layers as they are; and, if any, the embeddings too."""
+        own = self.embeddings
+        tables = own.token_table, own.segment_table, own.position_table, own.norm
+        for part in (*tables, *self.layers[:layers]) if layers else ():
+            part.trainable = False
 
     @contextlib.contextmanager
     def computing_in(self, dtype: str) -> Iterator[None]:

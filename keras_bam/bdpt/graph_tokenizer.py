@@ -1,26 +1,34 @@
-"""BERT's tokenizer, made of graph ops, with each piece's span in the user's text."""
+"""An encoder's tokenizer, made of graph ops, with each piece's span in the user's text."""
 
-import functools
-import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
-import tensorflow_text
 
+from keras_bam.bdpt.splitters import splitter_for
+from keras_bam.bdpt.splitters.characters import look_up
 from keras_bam.graph.features import as_tensors
-from keras_bam.graph.ragged import keep, matched_spans, positions_in, to_rows
+from keras_bam.graph.ragged import keep, positions_in, to_rows
 from keras_bam.text import syntax as syntax_codes
+from keras_bam.text.encoders import warn_of_cuts
 from keras_bam.text.features import Features, chunks
-from keras_bam.text.vocabulary import BertVocabulary
-from keras_bam.text.wordpiece import Tokenizer as PlainTokenizer
+from keras_bam.text.subwords import (
+    BLOCK,
+    CHANNELS,
+    DISTANCE,
+    END,
+    ID,
+    IS_ASPECT,
+    OPENS_WORD,
+    SEGMENT,
+    START,
+    WORD_CHARACTER,
+)
+from keras_bam.text.vocabulary import BytePairVocabulary, EncoderVocabulary
 
-_LAST_CODE = 0x30000  # It stands for all higher code points too.
-_ID, _START = 0, 1
 
-
-class WordPieceTokenizer:
+class GraphTokenizer:
     """Lays a row out as `[CLS]` text `[SEP]`, then its second segment, if any, and `[SEP]`.
 
     Each token is five integers: its id; its segment, from 1; whether it is in the aspect; its
@@ -30,42 +38,32 @@ class WordPieceTokenizer:
     around its aspect or from its start.
 
     Args:
-        vocabulary: The checkpoint's tokens, and how it folds text.
+        vocabulary: The checkpoint's tokens, and how text is cut into them.
         inputs: `"text"`; and any of `"start"` with `"end"`, `"parent"` and `"syntax"`.
         max_length: The most tokens in a row.
         repeats_aspect: Whether the aspect is the second segment, as a parent is.
-
-    Attributes:
-        continues_word: Whether each id is that of a piece after a word's first.
     """
 
     def __init__(
         self,
-        vocabulary: BertVocabulary,
+        vocabulary: EncoderVocabulary,
         inputs: Sequence[str],
         max_length: int,
         repeats_aspect: bool = False,
     ) -> None:
-        self.continues_word = np.array([token.startswith("##") for token in vocabulary.tokens])
         self._repeats_aspect = repeats_aspect
         self.inputs = inputs
         self.max_length = max_length
         self._vocabulary = vocabulary
         self._first, self._separator, self._unknown = map(
-            vocabulary.tokens.index, ("[CLS]", "[SEP]", "[UNK]")
+            vocabulary.tokens.index, vocabulary.special[:3]
         )
-        # The matcher refuses a token that stands twice, as a few do in Chinese checkpoints.
-        numbers = {token: number for number, token in enumerate(vocabulary.tokens) if token}
-        self._numbers = tf.constant(list(numbers.values()))
-        self._matcher = tensorflow_text.FastWordpieceTokenizer([*numbers], token_out_type=tf.int32)
-        table = _folding_table(vocabulary.lowercase, vocabulary.strip_accents)
-        self._folded, self._splits = map(tf.constant, table)
-        characters = np.arange(_LAST_CODE + 1, dtype="<u4").view("<U1")
-        self._is_letter = tf.constant(np.strings.isalpha(characters))
+        self._split = splitter_for(vocabulary)
 
     def __call__(self, **inputs: tf.Tensor) -> tf.RaggedTensor:
-        """Returns tokens of shape `(batch, None, 5)`."""
-        return self.with_spans(**inputs)[0]
+        """Returns tokens of shape `(batch, None, CHANNELS)`."""
+        tokens = self.with_spans(**inputs)
+        return tokens.with_values(tokens.values[:, :CHANNELS])
 
     def with_spans(
         self,
@@ -74,87 +72,115 @@ class WordPieceTokenizer:
         end: tf.Tensor | None = None,
         parent: tf.Tensor | None = None,
         syntax: tf.Tensor | None = None,
-    ) -> tuple[tf.RaggedTensor, tf.RaggedTensor]:
-        """Returns the tokens; and the start and end of each that is from the text, else zeros."""
+    ) -> tf.RaggedTensor:
+        """Returns the tokens, each with its `START`, its `END` and whether it `OPENS_WORD`."""
         codes, nothing = _decode(text), tf.zeros_like(text, tf.int32)
         start, end = (nothing, nothing) if start is None else (start, end)
-        if parent is None:
-            positions = positions_in(codes)
-            is_inside = (positions >= _spread(start, codes)) & (positions < _spread(end, codes))
-            other = keep(codes, is_inside & self._repeats_aspect)
-        else:
-            other = _decode(parent)
-        second = _shorten(self.pieces(other), nothing + self.max_length // 2 - 2, nothing)
-        has_second = tf.cast(second.row_lengths() > 0, tf.int32)
+        second = self._second_segment(codes, start, end, parent)
 
-        pieces = self.pieces(codes)
+        pieces = self._split(codes)
         ids, starts, ends = tf.unstack(pieces.values, 3, axis=1)
-        is_aspect = (starts < _spread(end, pieces)) & (ends > _spread(start, pieces))
-        marks = tf.zeros_like(ids) if syntax is None else _marks_at(_decode(syntax), pieces)
-        distances, blocks = marks // syntax_codes.KINDS, marks % syntax_codes.KINDS
-        columns = [ids, tf.ones_like(ids), tf.cast(is_aspect, tf.int32), blocks, distances]
-        first = pieces.with_values(tf.stack([*columns, starts, ends], axis=1))
+        opens_word, can_read = self._words(codes, pieces)
+        bare = tf.pad(tf.stack([ids, tf.ones_like(ids)], axis=1), [[0, 0], [0, CHANNELS - 2]])
+        spans = tf.stack([starts, ends, tf.cast(opens_word, tf.int32)], axis=1)
+        first = mark(pieces.with_values(tf.concat([bare, spans], axis=1)), start, end, syntax)
 
         before = _count(ends <= _spread(start, pieces), pieces)
-        room = self.max_length - 2 - tf.cast(second.row_lengths(), tf.int32) - has_second
+        room = self.max_length - 2 - tf.cast(second.row_lengths(), tf.int32)
         row = tf.concat(
             [
                 _special(self._first, 1, nothing + 1),
                 _shorten(first, room, before),
                 _special(self._separator, 1, nothing + 1),
-                second.with_values(_bare(second.values[:, _ID], 2)),
-                _special(self._separator, 2, has_second),
+                second,
             ],
             axis=1,
         )
-        row = keep(row, _spread(self._can_read(codes, pieces), row))
-        return row.with_values(row.values[:, :5]), row.with_values(row.values[:, 5:])
+        return keep(row, _spread(can_read, row))
 
-    def pieces(self, codes: tf.RaggedTensor) -> tf.RaggedTensor:
-        """Maps code points to each piece's id, start and end: shape `(batch, None, 3)`."""
-        entries = tf.minimum(codes.values, _LAST_CODE)
-        read = tf.ragged.range(
-            tf.gather(self._splits, entries), tf.gather(self._splits, entries + 1)
-        )
-        splits = tf.gather(read.row_splits, codes.row_splits)
-        folded = tf.RaggedTensor.from_row_splits(
-            tf.gather(self._folded, read.values), splits, validate=False
-        )
-        ids, first, last = matched_spans(self._matcher, folded)
-        origins = tf.gather(positions_in(codes), read.value_rowids())
-        numbers = tf.gather(self._numbers, ids.values)
-        columns = [numbers, tf.gather(origins, first), tf.gather(origins, last) + 1]
-        return ids.with_values(tf.stack(columns, axis=1))
-
-    def encode(
-        self, features: Features, graph: Callable[..., tf.RaggedTensor] | None = None
-    ) -> list[np.ndarray]:
-        """Returns the tokens of each of any number of rows; or what `graph` makes of each."""
-        parts = ((graph or self)(**as_tensors(features, rows)) for rows in chunks(features["text"]))
+    def encode(self, features: Features, with_spans: bool = False) -> list[np.ndarray]:
+        """Returns the tokens of each of any number of rows."""
+        graph = self.with_spans if with_spans else self.__call__
+        parts = (graph(**as_tensors(features, rows)) for rows in chunks(features["text"]))
         return [row for part in parts for row in to_rows(part)]
 
     def warn_of_cuts(self, lengths: Sequence[int] | np.ndarray) -> None:
         """Warns if any rows have as many tokens as they may."""
-        if cut := np.count_nonzero(np.equal(lengths, self.max_length)):
-            warnings.warn(
-                f"{cut:,} of the texts reach the model's limit of {self.max_length} tokens. Of a "
-                "longer one it reads the end, and the part around the aspect or else the start.",
-                stacklevel=2,
-            )
+        warn_of_cuts(lengths, self.max_length)
 
     def tables(self) -> dict[str, Any]:
         """Returns all that a device needs to do the same, as JSON's types."""
-        settings = {"kind": "wordpiece", "inputs": list(self.inputs), "max_length": self.max_length}
-        return settings | {"repeats_aspect": self._repeats_aspect} | self._vocabulary.get_config()
+        settings = {"inputs": list(self.inputs), "max_length": self.max_length}
+        return settings | {"repeats_aspect": self._repeats_aspect} | self._vocabulary.tables()
 
-    def _can_read(self, codes: tf.RaggedTensor, pieces: tf.RaggedTensor) -> tf.Tensor:
-        """Says of each text whether any piece is known, and at least half of its words."""
-        ids, starts = pieces.values[:, _ID], tf.cast(pieces.values[:, _START], tf.int64)
-        first_codes = tf.gather(codes.values, _spread(codes.row_starts(), pieces) + starts)
-        is_letter = tf.gather(self._is_letter, tf.minimum(first_codes, _LAST_CODE))
-        is_word, is_unknown = is_letter & ~tf.gather(self.continues_word, ids), ids == self._unknown
+    def _second_segment(
+        self, codes: tf.RaggedTensor, start: tf.Tensor, end: tf.Tensor, parent: tf.Tensor | None
+    ) -> tf.RaggedTensor:
+        """Returns the tokens of the parent, or of the repeated aspect, with their separators."""
+        nothing = tf.zeros_like(start)
+        if parent is not None:
+            other = _decode(parent)
+        elif self._repeats_aspect:
+            places = positions_in(codes)
+            other = keep(codes, (places >= _spread(start, codes)) & (places < _spread(end, codes)))
+        else:
+            return _special(self._separator, 2, nothing)
+        pieces = _shorten(self._split(other), nothing + self.max_length // 2 - 2, nothing)
+        has_any = tf.cast(pieces.row_lengths() > 0, tf.int32)
+        parts = [
+            _special(self._separator, 2, has_any * (self._vocabulary.separators - 1)),
+            pieces.with_values(_bare(pieces.values[:, ID], 2)),
+            _special(self._separator, 2, has_any),
+        ]
+        return tf.concat(parts, axis=1)
+
+    def _words(
+        self, codes: tf.RaggedTensor, pieces: tf.RaggedTensor
+    ) -> tuple[tf.Tensor, tf.Tensor]:
+        """Says of each piece whether it opens a word, and of each text whether it can be read.
+
+        It can if any piece is known, and at least half of its words.
+        """
+        is_visible = pieces.values[:, 1] < pieces.values[:, 2]
+        pieces = keep(pieces, is_visible)
+        ids, starts, ends = tf.unstack(pieces.values, 3, axis=1)
+        before = tf.where(positions_in(pieces) > 0, tf.roll(ends, 1, 0), -1)
+        places = _spread(tf.cast(codes.row_starts(), tf.int32), pieces) + starts
+        own, previous = (tf.gather(codes.values, tf.maximum(places - n, 0)) for n in (0, 1))
+        is_inside_word = (
+            look_up(_is_word_character, own) * look_up(_is_word_character, previous) > 0
+        )
+        shares_character = starts < before
+        opens_word = ~shares_character & ~(is_inside_word & (starts == before))
+
+        is_letter, is_unknown = look_up(str.isalpha, own) > 0, ids == self._unknown
+        if isinstance(self._vocabulary, BytePairVocabulary):  # A letter may be spelt in bytes.
+            is_unknown |= is_letter & (shares_character | tf.roll(shares_character, -1, 0))
+        is_word = is_letter & opens_word
         is_mostly_known = 2 * _count(is_word & is_unknown, pieces) <= _count(is_word, pieces)
-        return (_count(~is_unknown, pieces) > 0) & is_mostly_known
+        numbers = tf.cumsum(tf.cast(is_visible, tf.int32))
+        return (
+            is_visible & tf.gather(tf.pad(opens_word, [[1, 0]]), numbers),
+            is_mostly_known & (_count(~is_unknown, pieces) > 0),
+        )
+
+
+def mark(
+    tokens: tf.RaggedTensor, start: tf.Tensor, end: tf.Tensor, syntax: tf.Tensor | None
+) -> tf.RaggedTensor:
+    """Marks each row's aspect and syntax in tokens that have their spans."""
+    columns = tf.unstack(tokens.values, OPENS_WORD + 1, axis=1)
+    starts, ends = columns[START], columns[END]
+    is_aspect = (starts < _spread(end, tokens)) & (ends > _spread(start, tokens))
+    columns[IS_ASPECT] = tf.cast(is_aspect, tf.int32)
+    if syntax is not None:
+        marks = _marks_at(_decode(syntax), tokens) * tf.cast(starts < ends, tf.int32)
+        columns[DISTANCE], columns[BLOCK] = marks // syntax_codes.KINDS, marks % syntax_codes.KINDS
+    return tokens.with_values(tf.stack(columns, axis=1))
+
+
+def _is_word_character(character: str) -> bool:
+    return bool(WORD_CHARACTER.match(character))
 
 
 def _count(flags: tf.Tensor, rows: tf.RaggedTensor) -> tf.Tensor:
@@ -173,7 +199,7 @@ def _spread(values: tf.Tensor, rows: tf.RaggedTensor) -> tf.Tensor:
 
 def _marks_at(syntax: tf.RaggedTensor, pieces: tf.RaggedTensor) -> tf.Tensor:
     """Returns the syntax's code at the first character of each piece; 0 past its end."""
-    starts = tf.cast(pieces.values[:, _START], tf.int64)
+    starts = tf.cast(pieces.values[:, START], tf.int64)
     is_within = starts < _spread(syntax.row_lengths(), pieces)
     positions = tf.where(is_within, _spread(syntax.row_starts(), pieces) + starts + 1, 0)
     marks = tf.pad(tf.maximum(syntax.values - syntax_codes.FIRST_CODE, 0), [[1, 0]])
@@ -190,17 +216,10 @@ def _shorten(rows: tf.RaggedTensor, room: tf.Tensor, centre: tf.Tensor) -> tf.Ra
 
 def _bare(ids: tf.Tensor, segment: int) -> tf.Tensor:
     """Returns tokens that have only an id and a segment."""
-    return tf.pad(tf.stack([ids, tf.fill(tf.shape(ids), segment)], axis=1), [[0, 0], [0, 5]])
+    columns = tf.stack([ids, tf.fill(tf.shape(ids), segment)], axis=1)
+    return tf.pad(columns, [[0, 0], [0, OPENS_WORD - SEGMENT]])
 
 
 def _special(number: int, segment: int, counts: tf.Tensor) -> tf.RaggedTensor:
     tokens = _bare(tf.fill([tf.reduce_sum(counts)], number), segment)
     return tf.RaggedTensor.from_row_lengths(tokens, tf.cast(counts, tf.int64), validate=False)
-
-
-@functools.cache
-def _folding_table(lowercase: bool, strip_accents: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Returns what all code points fold to, end to end, and where each one's part starts."""
-    parts = [PlainTokenizer.fold(chr(c), lowercase, strip_accents) for c in range(_LAST_CODE + 1)]
-    folded = np.frombuffer("".join(parts).encode("utf-32-le"), "<i4")
-    return folded, np.cumsum([0, *map(len, parts)], dtype=np.int32)

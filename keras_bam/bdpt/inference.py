@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from keras_bam.bdpt.graph_tokenizer import WordPieceTokenizer
-from keras_bam.bdpt.network import CHANNELS, BdptNetwork
+from keras_bam.bdpt.graph_tokenizer import GraphTokenizer
+from keras_bam.bdpt.network import BdptNetwork
 from keras_bam.graph.classification import GraphClassifier
 from keras_bam.graph.features import as_tensors, trace
 from keras_bam.graph.padding import map_tokens_by_length
 from keras_bam.graph.ragged import to_rows
 from keras_bam.text.features import Features, map_chunks
+from keras_bam.text.subwords import CHANNELS
 
 
 class Inference:
@@ -22,7 +23,7 @@ class Inference:
         classifier: The graph from raw rows to probabilities.
     """
 
-    def __init__(self, tokenizer: WordPieceTokenizer, network: BdptNetwork) -> None:
+    def __init__(self, tokenizer: GraphTokenizer, network: BdptNetwork) -> None:
         self._tokenizer = tokenizer
         self._network = network
         classes = network.predictor.output_shape[1]

@@ -1,6 +1,5 @@
 """BDPT as a Keras model: its tokenizer, its network and its fine-tuning."""
 
-import dataclasses
 import os
 import zipfile
 from collections.abc import Callable, Sequence
@@ -14,13 +13,14 @@ from keras_bam.bdpt.bert import BertSizes
 from keras_bam.bdpt.checkpoints import load_checkpoint
 from keras_bam.bdpt.checkpoints.checkpoint import for_fine_tuning
 from keras_bam.bdpt.extractor import AspectExtractor
-from keras_bam.bdpt.graph_tokenizer import WordPieceTokenizer
+from keras_bam.bdpt.graph_tokenizer import GraphTokenizer
+from keras_bam.bdpt.hardware import has_bfloat16
 from keras_bam.bdpt.inference import Inference
 from keras_bam.bdpt.network import BdptNetwork
 from keras_bam.bdpt.occlusion import OcclusionExplainer
-from keras_bam.bdpt.precision import has_bfloat16
 from keras_bam.bdpt.schedule import FineTuning
-from keras_bam.core.aspects import label_aspects
+from keras_bam.bdpt.tagging import with_tags
+from keras_bam.core.aspects import to_aspects
 from keras_bam.core.characters import language_of
 from keras_bam.core.explanation import Explanations
 from keras_bam.core.options import DEFAULT_BACKBONES, BdptOptions
@@ -28,9 +28,10 @@ from keras_bam.core.results import Answers, Aspect, Label, Topic
 from keras_bam.core.task import Inputs, Syntax, Task
 from keras_bam.data.inputs import as_inputs, read_inputs, take
 from keras_bam.graph.classification import GraphClassifier
+from keras_bam.graph.conversion import Signatures
 from keras_bam.text.features import Features, to_features
 from keras_bam.text.syntax import DEFAULT_PARSERS, load_parser
-from keras_bam.text.vocabulary import BertVocabulary
+from keras_bam.text.vocabulary import ENCODER_VOCABULARIES, EncoderVocabulary
 from keras_bam.training.classifier import TextClassifier
 from keras_bam.training.dataset import EncodedDataset
 from keras_bam.training.network import seeding_layers
@@ -61,7 +62,7 @@ class BDPT(TextClassifier):
     """
 
     options: BdptOptions
-    tokenizer: WordPieceTokenizer
+    tokenizer: GraphTokenizer
     _net: BdptNetwork
     _options_type = BdptOptions
     _input_fields = None
@@ -69,7 +70,7 @@ class BDPT(TextClassifier):
 
     @classmethod
     def from_classifier(cls, source: str | os.PathLike[str]) -> Self:
-        """Opens a BERT or DistilBERT from Hugging Face that already classifies texts.
+        """Opens an encoder from Hugging Face that already classifies texts.
 
         Args:
             source: `hf://owner/model`, or a folder.
@@ -100,10 +101,15 @@ class BDPT(TextClassifier):
         return rows, self.answer(take(inputs, rows))
 
     def find_aspects(self, texts: Any) -> list[list[Aspect]]:
-        """Returns the aspects of each text, in order, each with its span, label and score."""
+        """Returns the aspects of each text, in order, each with its span, label and score.
+
+        A model that was trained with opinions gives an aspect once for each opinion of it.
+        """
         self.task.require_aspects()
         texts = as_inputs(texts, ["text"])["text"]
-        return label_aspects(texts, self._extractor(texts), self.answer)
+        spans, probabilities = self._extractor(texts)
+        answers = self.task.answers(probabilities, np.ones(len(probabilities)))
+        return to_aspects(texts, [own.tolist() for own in spans], answers)
 
     def explain(self, texts: Any, label: Label | None = None) -> Explanations:
         """Returns, for each text, its answer and what each of its words did for it.
@@ -127,14 +133,22 @@ class BDPT(TextClassifier):
         return super().get_config() | {
             "sizes": vars(self._sizes),
             "vocabulary": self.vocabulary.get_config(),
+            "tokenizer": self.vocabulary.kind,
             "task": self.task.to_json(),
         }
 
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        """Reverses `get_config`. A file that lacks an option is from before it was added."""
+        options = {"aspect_layers": 0, "frozen_share": 0} | config["options"]
+        return super().from_config(config | {"options": options})
+
     def _assemble_from(self, config: dict[str, Any]) -> None:
         task, sizes = Task.from_json(config["task"]), BertSizes(**config["sizes"])
-        self._assemble(task, BertVocabulary.from_config(config["vocabulary"]), sizes)
+        kind = ENCODER_VOCABULARIES[config.get("tokenizer", "wordpiece")]
+        self._assemble(task, kind.from_config(config["vocabulary"]), sizes)
 
-    def _assemble(self, task: Task, vocabulary: BertVocabulary, sizes: BertSizes) -> None:
+    def _assemble(self, task: Task, vocabulary: EncoderVocabulary, sizes: BertSizes) -> None:
         with self.distribute_strategy.scope(), seeding_layers(self.options.seed):
             network = BdptNetwork(self.options, sizes, task)
         if self.options.bfloat16 and has_bfloat16():
@@ -142,12 +156,11 @@ class BDPT(TextClassifier):
         max_length = min(self.options.max_length, sizes.positions)
         repeats_aspect = "aspect" in task.fields and not task.finds_aspects
         self.vocabulary, self._sizes = vocabulary, sizes
-        self.tokenizer = WordPieceTokenizer(
-            vocabulary, task.graph_inputs, max_length, repeats_aspect
-        )
-        self._tagger = network.tagger  # So that Keras trains and saves it.
+        self.tokenizer = GraphTokenizer(vocabulary, task.graph_inputs, max_length, repeats_aspect)
+        # So that Keras trains and saves them.
+        self._tagger, self._opinion_tagger = network.tagger, network.opinion_tagger
         self._inference = Inference(self.tokenizer, network)
-        self._extractor = AspectExtractor(self.tokenizer, network)
+        self._extractor = AspectExtractor(task, self.tokenizer, network)
         self._attach(task, network)
 
     def encode(self, features: Features) -> list[np.ndarray]:
@@ -160,6 +173,9 @@ class BDPT(TextClassifier):
     def _text_signatures(self) -> dict[str, Callable[[tf.Tensor], dict[str, Any]]]:
         return {"aspects": self._extractor.signature} if self.task.finds_aspects else {}
 
+    def _tflite_stages(self) -> Signatures:
+        return self._extractor.stages() if self.task.finds_aspects else {}
+
     def _takes_unlabelled(self, fields: Sequence[str]) -> bool:
         return "aspect" in fields and self.options.aspect_pooling
 
@@ -170,7 +186,8 @@ class BDPT(TextClassifier):
         validation = self._dataset(data, data.validation, data.validation.inputs)
         self.tokenizer.warn_of_cuts([len(row) for row in training.ids + validation.ids])
         self._take_in(data)
-        schedule = FineTuning.for_width(self._sizes.width, self.options.learning_rate)
+        is_frozen = not self._net.bert.layers[0].trainable
+        schedule = FineTuning.for_encoder(self._sizes.width, is_frozen, self.options.learning_rate)
         history = self._run_epochs(training, validation, schedule, settings)
 
         probabilities, _ = self._inference.attend(validation.ids)
@@ -197,9 +214,10 @@ class BDPT(TextClassifier):
         backbone = self.options.backbone or DEFAULT_BACKBONES[language]
         checkpoint = load_checkpoint(os.fspath(backbone))
         finds_aspects = self._takes_unlabelled([*inputs])
-        task = Task(tuple(data.classes), tuple(inputs), syntax, finds_aspects, data.multi_label)
-        if len(inputs) > 1 and not task.finds_aspects and checkpoint.sizes.segments < 2:
-            raise ValueError("This backbone has one segment, so it cannot read a pair of texts.")
+        task = Task(
+            *(tuple(data.classes), tuple(inputs), syntax, finds_aspects, data.multi_label),
+            finds_opinions=finds_aspects and bool(data.opinions),
+        )
         self._assemble(task, for_fine_tuning(checkpoint.vocabulary), checkpoint.sizes)
         self._net.bert.load(checkpoint.weights)
         if data.multi_label:
@@ -208,11 +226,6 @@ class BDPT(TextClassifier):
     def _dataset(self, data: TrainingData, labelled: Split, inputs: Inputs) -> EncodedDataset:
         """Tokenises `inputs`, which are the rows of `labelled` and then any unlabelled ones."""
         features, finds_aspects = to_features(self.task, inputs), self.task.finds_aspects
-        ids = self._extractor.tagged(features) if finds_aspects else self.encode(features)
+        ids = self.tokenizer.encode(features, with_spans=finds_aspects)
         dataset = EncodedDataset.from_split(data, labelled, ids)
-        if not finds_aspects:
-            return dataset
-        # The encoder reads a text once for all of its aspects, so its rows stay together.
-        numbers: dict[bytes, int] = {}
-        bundles = [numbers.setdefault(row[:, 0].tobytes(), len(numbers)) for row in ids]
-        return dataclasses.replace(dataset, bundles=np.array(bundles, int))
+        return with_tags(dataset, inputs, data.opinions) if finds_aspects else dataset

@@ -12,7 +12,7 @@ import numpy as np
 import tensorflow as tf
 from scipy.special import logit
 
-from keras_bam.bdpt.graph_tokenizer import WordPieceTokenizer
+from keras_bam.bdpt.graph_tokenizer import GraphTokenizer
 from keras_bam.bdpt.inference import Inference
 from keras_bam.core.explanation import Attributions
 from keras_bam.core.results import Label
@@ -20,7 +20,15 @@ from keras_bam.core.task import Task
 from keras_bam.graph.features import as_tensors
 from keras_bam.graph.ragged import to_rows
 from keras_bam.text.features import Features
-from keras_bam.text.vocabulary import BertVocabulary
+from keras_bam.text.subwords import (
+    BLOCK,
+    END,
+    ID,
+    IS_ASPECT,
+    OPENS_WORD,
+    START,
+)
+from keras_bam.text.vocabulary import EncoderVocabulary
 
 _MOST_RUNS = 64
 """A text with more words is taken out in this many runs, whose words share the effect."""
@@ -45,13 +53,12 @@ class OcclusionExplainer:
     """Explains with one more pass of the network for each word."""
 
     def __init__(
-        self, tokenizer: WordPieceTokenizer, vocabulary: BertVocabulary, inference: Inference
+        self, tokenizer: GraphTokenizer, vocabulary: EncoderVocabulary, inference: Inference
     ) -> None:
         self._tokenizer = tokenizer
         self._inference = inference
-        self._hidden = vocabulary.tokens.index(
-            "[MASK]" if "[MASK]" in vocabulary.tokens else "[UNK]"
-        )
+        tokens, special = vocabulary.tokens, vocabulary.special
+        self._hidden = tokens.index(special.mask if special.mask in tokens else special.unknown)
 
     def __call__(self, features: Features, task: Task, label: Label | None) -> Attributions:
         """Explains any number of rows: their own labels, or else `label`."""
@@ -72,7 +79,7 @@ class OcclusionExplainer:
                 ]
                 words.append(
                     [
-                        (*span, effect, weights[word].sum(), row.tokens[word.start, 3])
+                        (*span, effect, weights[word].sum(), row.tokens[word.start, BLOCK])
                         for word, span, effect in zip(row.words, row.spans, effects, strict=True)
                     ]
                 )
@@ -94,26 +101,21 @@ class OcclusionExplainer:
 
     def _read(self, inputs: dict[str, tf.Tensor]) -> list[_Row]:
         rows = []
-        for tokens, token_spans in zip(
-            *map(to_rows, self._tokenizer.with_spans(**inputs)), strict=True
-        ):
-            own = np.flatnonzero(token_spans[:, 1])
+        for tokens in to_rows(self._tokenizer.with_spans(**inputs)):
+            own = np.flatnonzero(tokens[:, START] < tokens[:, END])
             # A piece joins the one before it, unless a cut has parted them.
-            continues = self._tokenizer.continues_word[tokens[own, 0]]
-            is_joined = continues & (token_spans[own, 0] <= token_spans[own - 1, 1])
-            bounds = [*own[~is_joined], *own[-1:] + 1]
-            words = [slice(start, end) for start, end in itertools.pairwise(bounds)]
-            spans = np.array(
-                [(token_spans[word.start, 0], token_spans[word.stop - 1, 1]) for word in words]
-            )
+            is_parted = tokens[own, START] > tokens[own - 1, END]
+            bounds = [*np.flatnonzero(tokens[own, OPENS_WORD] | is_parted), len(own)]
+            words = [slice(own[i], own[j - 1] + 1) for i, j in itertools.pairwise(bounds)]
+            spans = np.array([(tokens[w.start, START], tokens[w.stop - 1, END]) for w in words])
             rows.append(_Row(tokens, words, spans))
         return rows
 
     def _without(self, row: _Row, run: np.ndarray) -> np.ndarray:
         tokens, is_out = row.tokens.copy(), np.zeros(len(row.tokens), bool)
         is_out[row.words[run[0]].start : row.words[run[-1]].stop] = True
-        tokens[is_out, 0] = self._hidden
-        return tokens[~is_out | (tokens[:, 2] > 0)]
+        tokens[is_out, ID] = self._hidden
+        return tokens[~is_out | (tokens[:, IS_ASPECT] > 0)]
 
 
 def _log_odds(probabilities: np.ndarray) -> np.ndarray:

@@ -10,7 +10,8 @@ import numpy as np
 from keras_bam.bdpt.adam import FusedAdam
 
 _BERT_BASE_RATE = 4e-5
-_FINE_TUNING_STEPS = 600
+_RATE_WITH_FROZEN_LAYERS = 6e-5
+_FINE_TUNING_STEPS = 550
 
 
 @dataclasses.dataclass(frozen=True)
@@ -21,9 +22,10 @@ class FineTuning:
     optimizer_lasts = False  # Its rate falls to zero at the end of the run.
 
     @classmethod
-    def for_width(cls, width: int, learning_rate: float | None) -> Self:
-        """Takes the rate that is given, or else one that suits an encoder of this width."""
-        return cls(learning_rate or min(_BERT_BASE_RATE * (768 / width) ** 1.5, 2e-3))
+    def for_encoder(cls, width: int, has_frozen_layers: bool, learning_rate: float | None) -> Self:
+        """Takes the rate that is given, or else one that suits the encoder."""
+        rate = _RATE_WITH_FROZEN_LAYERS if has_frozen_layers else _BERT_BASE_RATE
+        return cls(learning_rate or min(rate * (768 / width) ** 1.5, 2e-3))
 
     def batch_size(self, rows: int) -> int:
         """Returns 32, or less where that would make too few steps."""

@@ -23,7 +23,7 @@ def run(options: argparse.Namespace) -> None:
     rows = files.read_labelled(options.data, options, model.task.multi_label)
     rows = files.with_classes(rows.only(model.task.fields), model.classes, options)
     tell(rows)
-    evaluation = model.evaluate(rows.inputs, rows.labels, skip_learnt=not options.all_rows)
+    evaluation = model.evaluate(rows, rows.labels, skip_learnt=not options.all_rows)
     for note in evaluation.notes if options.json else ():
         tell(note)
     print(json.dumps(evaluation.as_dict(), ensure_ascii=False) if options.json else evaluation)

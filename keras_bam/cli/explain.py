@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 
 from keras_bam.cli import files
+from keras_bam.core.formats import is_classifier_name
 from keras_bam.core.terminal import has_colour
 
 
@@ -26,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Prints the explanations, or writes them as a page."""
-    options.model = Path(options.texts.pop(0)) if options.texts[0].endswith(".keras") else None
+    has_model = options.texts[0].endswith(".keras") or is_classifier_name(options.texts[0])
+    options.model = options.texts.pop(0) if has_model else None
     if not options.texts:
         raise ValueError("Give a text to explain, after the model.")
     if options.output:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import keras_bam
+from keras_bam.core.formats import HUB_PREFIX, is_classifier_name, is_tflite_export
 from keras_bam.data.labels import STARS
 from keras_bam.data.options import ReadOptions
 
@@ -17,10 +18,9 @@ if TYPE_CHECKING:
 
 def add_model(parser: argparse.ArgumentParser, optional: bool = True) -> None:
     """Adds the saved model."""
-    hint = "a saved model; default: the ready-made one" if optional else "a saved model"
-    parser.add_argument(
-        "model", type=Path, nargs="?" if optional else None, metavar="M.keras", help=hint
-    )
+    hint = "a saved model, or a classifier as hf://owner/model"
+    hint += "; default: the ready-made one" if optional else ""
+    parser.add_argument("model", nargs="?" if optional else None, metavar="M.keras", help=hint)
 
 
 def load_model(options: argparse.Namespace) -> Any:
@@ -29,17 +29,21 @@ def load_model(options: argparse.Namespace) -> Any:
 
     if options.model is None:
         return keras_bam.pretrained()
+    if is_classifier_name(options.model):
+        return keras_bam.load(options.model)
+    if is_tflite_export(options.model):
+        return keras_bam.load_predictor(options.model)
     return open_saved_bam(options.model) or keras_bam.load(options.model)
 
 
 def with_classes(rows: "Rows", classes: list[Any], options: argparse.Namespace) -> "Rows":
-    """Spells the labels as the model does. The ready-made one also takes 好评, `pos` or stars."""
+    """Spells the labels as the model does. One that was not trained here also takes 好评 or stars."""
     from keras_bam.report.polarity import named_polarities
 
-    if options.model is None:
+    if options.model is None or is_classifier_name(options.model):
         own = list(dict.fromkeys(label for label in rows.labels if label is not None))
         pairs = zip(own, named_polarities(own), strict=True)
-        names = {label: found.name.lower() for label, found in pairs if found is not None}
+        names = {label: _spelt(found.name, classes) for label, found in pairs if found is not None}
         rows = dataclasses.replace(rows, labels=[names.get(x, x) for x in rows.labels])
     return rows.with_classes(classes)
 
@@ -105,8 +109,12 @@ def check_output(output: Path, suffixes: Collection[str], *inputs: str | Path | 
         raise ValueError(f"{output} cannot be written. Choose another place for the output.")
 
 
+def _spelt(polarity: str, classes: list[Any]) -> str:
+    return next((name for name in classes if name.upper() == polarity), polarity.lower())
+
+
 def _data(name: str) -> str:
-    if name.endswith(".keras"):
+    if name.endswith(".keras") or name.startswith(HUB_PREFIX):
         raise argparse.ArgumentTypeError(f"{name} is a model. Name a file of texts too.")
     return name
 
@@ -114,5 +122,7 @@ def _data(name: str) -> str:
 def _holds(source: str | Path, file: Path) -> bool:
     if source == "-":
         return os.path.samestat(os.fstat(0), file.stat())
+    if not os.path.exists(source):
+        return False
     is_within = file.suffix != ".keras" and Path(source).resolve() in file.resolve().parents
     return is_within or file.samefile(source)

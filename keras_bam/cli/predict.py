@@ -66,10 +66,10 @@ def run(options: argparse.Namespace) -> None:
             from keras_bam.data import writing
 
             batches = (
-                answers.beside_aspects(*part, model.classes) if finds else answers.beside(*part)
+                answers.beside_aspects(*part, model.task) if finds else answers.beside(*part)
                 for part in parts
             )
-            added = answers.fields(model.classes, finds, model.task.multi_label)
+            added = answers.fields(model.task, finds)
             writing.write_beside(options.output, columns.table, added, batches)
         elif to_terminal:
             _show(columns, model, parts, finds)
@@ -108,7 +108,9 @@ def _show(
         label = "" if result.label is None else str(result.label)
         if model.task.multi_label:
             label = ", ".join(map(str, result.labels))
-        about = f"[{result.text}] {text}" if finds else text
+        about = text
+        if finds:
+            about = f"[{': '.join(filter(None, (result.text, result.opinion)))}] {text}"
         return [label, f"{result.score:.2f}", terminal.shorten(about, _TEXT_WIDTH)]
 
     widest = [[str(label), "score", ""] for label in [*model.classes, "label"]]

@@ -58,7 +58,7 @@ def run(options: argparse.Namespace) -> None:
     )
     print(held_out_summary(model.held_out))
     if test is not None:
-        print(f"Test {model.evaluate(test.inputs, test.labels)}")
+        print(f"Test {model.evaluate(test, test.labels)}")
 
 
 def _new_options(options: argparse.Namespace) -> BamOptions | BdptOptions:

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,10 +12,21 @@ from keras_bam.core.task import Task
 
 FORMAT_VERSION = 2
 BAM_CLASS = "keras_bam>BAM"
+HUB_PREFIX = "hf://"
 
 
 class ModelFileError(ValueError):
     """A whole file that this release cannot use. The message says why."""
+
+
+def is_classifier_name(name: str | os.PathLike[str]) -> bool:
+    """Says whether `name` is `hf://owner/model`, or a folder in Hugging Face's layout."""
+    return os.fspath(name).startswith(HUB_PREFIX) or os.path.isfile(Path(name, "config.json"))
+
+
+def is_tflite_export(name: str | os.PathLike[str]) -> bool:
+    """Says whether `name` is a folder that `export(format="tflite")` wrote."""
+    return os.path.isfile(Path(name, "model.tflite"))
 
 
 def check_format(config: dict[str, Any]) -> None:

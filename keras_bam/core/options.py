@@ -8,8 +8,10 @@ from typing import Any, ClassVar, Literal, Self
 ENOUGH_TEXTS = 40_000
 """Fewer texts than this are augmented for distillation."""
 
+_MAY_BE_ZERO = ("topics", "context_size", "gated_blocks", "aspect_layers", "seed")
+
 DEFAULT_BACKBONES = {
-    "en": "hf://google-bert/bert-base-uncased",
+    "en": "hf://FacebookAI/roberta-base",
     "zh": "hf://google-bert/bert-base-chinese",
 }
 
@@ -27,7 +29,7 @@ class _Options:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
-            least = 0 if field.name in ("topics", "context_size", "gated_blocks", "seed") else 1
+            least = 0 if field.name in _MAY_BE_ZERO else 1
             if field.type is int and not (isinstance(value, int) and least <= value < 2**32):
                 raise ValueError(
                     f"`{field.name}` must be a whole number from {least} up, but is {value!r}."
@@ -138,13 +140,14 @@ class BdptOptions(_Options):
             "mixture": (0.65, 0.20, 0.15),
             "sentence_pooling": False,
             "aspect_pooling": False,
+            "frozen_share": 0,
             "dropout": 0.5,
         },
-        "bert": {"syntax": False, "aspect_pooling": False},
+        "bert": {"syntax": False, "aspect_pooling": False, "frozen_share": 0},
     }
 
     backbone: str | os.PathLike[str] | None = None
-    """The pretrained BERT. By default, BERT-base for the language of the texts."""
+    """The pretrained encoder. By default, RoBERTa-base for English and BERT-base for Chinese."""
 
     mixture: Sequence[float] = (1, 1, 1)
     """α, β and γ: the weights of the token, segment and position embeddings."""
@@ -159,11 +162,19 @@ class BdptOptions(_Options):
     """Whether it reads the mean of the aspect's tokens, measures the tree from there, and learns
     to find aspects. Without it, the aspect is BERT's second segment."""
 
+    aspect_layers: int = 2
+    """How many of the encoder's last layers are told where the aspect is; at most half of them.
+    They run once for each aspect, and the others once for each text."""
+
     syntax: bool = True
     """Whether it reads the four syntax blocks. Without them, no parser is needed."""
 
     parser: str | os.PathLike[str] | None = None
     """A spaCy pipeline's name or folder. By default, the small one for the language."""
+
+    frozen_share: float = 0.35
+    """The share of the encoder's layers, from the first, that is not trained. If any layer is
+    frozen, so are the embeddings. That saves time and memory."""
 
     dropout: float = 0.1
     """The dropout before the classifier."""
@@ -178,6 +189,8 @@ class BdptOptions(_Options):
         super().__post_init__()
         if not (self.sentence_pooling or self.syntax):
             raise ValueError("The classifier needs `sentence_pooling` or `syntax`.")
+        if not 0 <= self.frozen_share <= 1:
+            raise ValueError(f"`frozen_share` must be from 0 to 1, but is {self.frozen_share!r}.")
         if not 0 <= self.dropout < 1 or self.max_length < 8:
             raise ValueError("`dropout` must be from 0 to below 1, and `max_length` at least 8.")
 

@@ -45,6 +45,8 @@ class Aspect:
 
     Attributes:
         text: The term, which is the text from `start` to `end`.
+        opinion: The words that judge it, from `opinion_start` to `opinion_end`. All three are
+            `None` if no words do, or if the model was not trained with opinions.
     """
 
     text: str
@@ -53,6 +55,9 @@ class Aspect:
     label: Label | None
     score: float
     probabilities: dict[Label, float]
+    opinion: str | None = None
+    opinion_start: int | None = None
+    opinion_end: int | None = None
 
 
 @dataclasses.dataclass(frozen=True)

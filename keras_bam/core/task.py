@@ -37,6 +37,7 @@ class Task:
         finds_aspects: Whether the model can also find the aspects of a text.
         multi_label: Whether a text has any number of labels, and not exactly one.
         thresholds: If so, the least probability at which each label is given.
+        finds_opinions: Whether it also finds the words that judge each aspect.
     """
 
     classes: tuple[Label, ...]
@@ -45,6 +46,7 @@ class Task:
     finds_aspects: bool = False
     multi_label: bool = False
     thresholds: tuple[float, ...] = ()
+    finds_opinions: bool = False
 
     @property
     def graph_inputs(self) -> list[str]:
@@ -102,4 +104,5 @@ class Task:
             values["finds_aspects"],
             values.get("multi_label", False),
             tuple(values.get("thresholds", ())),
+            values.get("finds_opinions", False),
         )

@@ -1,14 +1,16 @@
 """A model's answers as columns of a table, and as JSON Lines."""
 
 import dataclasses
+import itertools
 import json
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from keras_bam.core.results import Answers, Aspect, Label, MultiLabelAnswers
-from keras_bam.data.names import PROBABILITY_PREFIX
+from keras_bam.core.results import Answers, Aspect, MultiLabelAnswers
+from keras_bam.core.task import Task
+from keras_bam.data.names import ASPECT_COLUMNS, OPINION_COLUMNS, PROBABILITY_PREFIX
 from keras_bam.data.table import Batch
 
 if TYPE_CHECKING:
@@ -18,16 +20,19 @@ _FEW_ROWS = 2_000
 """Up to this many rows are written sooner than Arrow is imported."""
 
 
-def fields(
-    classes: Sequence[Label], aspects: bool = False, multi_label: bool = False
-) -> dict[str, "pa.DataType"]:
+def fields(task: Task, aspects: bool = False) -> dict[str, "pa.DataType"]:
     """Returns the names and types of the columns that `beside` or `beside_aspects` adds."""
     import pyarrow as pa
 
-    spans = {"aspect": pa.string(), "start": pa.int64(), "end": pa.int64()} if aspects else {}
-    kind = pa.array(classes).type
-    labels = {"labels": pa.list_(kind)} if multi_label else {"label": kind, "score": pa.float32()}
-    return spans | labels | {f"{PROBABILITY_PREFIX}{label}": pa.float32() for label in classes}
+    names = (*ASPECT_COLUMNS, *OPINION_COLUMNS) if task.finds_opinions else ASPECT_COLUMNS
+    spans = (
+        dict(zip(names, itertools.cycle([pa.string(), pa.int64(), pa.int64()]))) if aspects else {}
+    )
+    kind = pa.array(task.classes).type
+    labels = (
+        {"labels": pa.list_(kind)} if task.multi_label else {"label": kind, "score": pa.float32()}
+    )
+    return spans | labels | {f"{PROBABILITY_PREFIX}{label}": pa.float32() for label in task.classes}
 
 
 def beside(batch: Batch, answers: Answers) -> Batch:
@@ -35,19 +40,19 @@ def beside(batch: Batch, answers: Answers) -> Batch:
     return Batch(batch.numbers, [*batch.columns, *_columns(answers)])
 
 
-def beside_aspects(batch: Batch, found: list[list[Aspect]], classes: Sequence[Label]) -> Batch:
+def beside_aspects(batch: Batch, found: list[list[Aspect]], task: Task) -> Batch:
     """Returns each row once for each of its aspects; or once, with blanks, if it has none."""
     import pyarrow as pa
 
     rows = np.repeat(np.arange(len(found)), [max(len(own), 1) for own in found]).tolist()
     theirs = batch.take(rows)
-    kinds = fields(classes, aspects=True).values()
-    cells: list[Sequence[Any]] = []
-    for own in found:
-        filled = [
-            (a.text, a.start, a.end, a.label, a.score, *a.probabilities.values()) for a in own
-        ]
-        cells += filled or [[None] * len(kinds)]
+    kinds = fields(task, aspects=True).values()
+
+    def cells_of(a: Aspect) -> Sequence[Any]:
+        opinion = (a.opinion, a.opinion_start, a.opinion_end) if task.finds_opinions else ()
+        return a.text, a.start, a.end, *opinion, a.label, a.score, *a.probabilities.values()
+
+    cells = [row for own in found for row in [*map(cells_of, own)] or [[None] * len(kinds)]]
     ours = map(pa.array, zip(*cells, strict=True), kinds)
     return Batch(theirs.numbers, [*theirs.columns, *ours])
 

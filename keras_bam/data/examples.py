@@ -7,10 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from keras_bam.core.aspects import Opinions, Span, find_aspect
 from keras_bam.core.results import Label
 from keras_bam.core.task import Inputs
 from keras_bam.data.classes import class_numbers
-from keras_bam.data.inputs import as_column, as_inputs, dataset_columns, is_dataset
+from keras_bam.data.inputs import (
+    as_column,
+    as_inputs,
+    dataset_columns,
+    is_dataset,
+    without_opinions,
+)
 from keras_bam.data.probabilities import RULE, improper_rows
 from keras_bam.data.rows import Rows
 
@@ -28,6 +35,7 @@ class Examples:
         unlabelled: The rows of the same file that have no label.
         sources: Where each text comes from, if some are made from others. A token enters the
             vocabulary only if two sources have it.
+        opinions: The words that judge each aspect, where those were given.
     """
 
     inputs: Inputs
@@ -36,6 +44,7 @@ class Examples:
     probabilities: dict[Label, np.ndarray] = dataclasses.field(default_factory=dict)
     unlabelled: Inputs | None = None
     sources: np.ndarray | None = None
+    opinions: Opinions = dataclasses.field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -82,6 +91,7 @@ def as_examples(
         labels = texts.labels
     if labels is None:
         raise ValueError("There are no labels. Pass (texts, labels), or a dataset of pairs.")
+    texts, opinion_column = without_opinions(texts)
     inputs = as_inputs(texts, fields)
     rows = len(inputs["text"])
     if not rows:
@@ -98,7 +108,19 @@ def as_examples(
     unlabelled = None
     if isinstance(texts, Rows) and texts.unlabelled:
         unlabelled = {field: texts.unlabelled[field] for field in inputs}
-    return Examples(inputs, labels, weights, probabilities, unlabelled)
+    opinions = texts.opinions if isinstance(texts, Rows) else _find(opinion_column, inputs, labels)
+    return Examples(inputs, labels, weights, probabilities, unlabelled, opinions=opinions)
+
+
+def _find(opinions: Sequence[Any], inputs: Inputs, labels: Sequence[Label]) -> Opinions:
+    """Takes each row's opinion: a span, its words, or a blank."""
+    found: dict[tuple[str, Span], dict[Span, Label]] = {}
+    for index, opinion in enumerate(opinions):
+        if str(opinion).strip():
+            text = inputs["text"][index]
+            span = find_aspect(text, opinion, f"The row at index {index}", "opinion")
+            found.setdefault((text, inputs["aspect"][index]), {})[span] = labels[index]
+    return found
 
 
 def _is_table(labels: Any, classes: Sequence[Label]) -> bool:

@@ -60,6 +60,16 @@ def as_inputs(rows: Any, fields: Sequence[str] | None, blank_aspects: bool = Fal
     return inputs
 
 
+def without_opinions(rows: Any) -> tuple[Any, list[Any]]:
+    """Takes the `"opinion"` column out of a dict or a data frame of aspects, if it has one."""
+    is_table = isinstance(rows, Mapping) or hasattr(rows, "iloc")
+    if not (is_table and "opinion" in rows and "aspect" in rows):
+        return rows, []
+    opinions = _as_aspects(rows["opinion"])
+    _check_length(len(rows["aspect"]), opinions, "opinions")
+    return {name: rows[name] for name in ("text", "aspect") if name in rows}, opinions
+
+
 def take(inputs: Inputs, rows: np.ndarray) -> Inputs:
     """Returns the rows at these indices."""
     indices = rows.tolist()

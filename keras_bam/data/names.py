@@ -40,6 +40,10 @@ GROUP = "group"
 PREDICTED_PREFIX = "predicted_"
 """Put before the name of a column of answers, where the user has a column of that name."""
 
+ASPECT_COLUMNS = ("aspect", "start", "end")
+OPINION_COLUMNS = ("opinion", "opinion_start", "opinion_end")
+"""The columns that say what a model has found in a text."""
+
 PROBABILITY_PREFIX = "probability_"
 """With a class after it, the name of the column of that class's probabilities."""
 

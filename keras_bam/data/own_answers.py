@@ -3,7 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from keras_bam.data.names import PREDICTED_PREFIX, PROBABILITY_PREFIX
+from keras_bam.data.names import (
+    ASPECT_COLUMNS,
+    OPINION_COLUMNS,
+    PREDICTED_PREFIX,
+    PROBABILITY_PREFIX,
+)
 
 FORMULA = r"'*[=+\-@\t\r＝＋－＠]"
 """The start of a cell that gets an apostrophe in a CSV, so that no spreadsheet runs it.
@@ -37,8 +42,9 @@ def answer_columns(header: Sequence[str], samples: Sequence[Sequence[str]]) -> s
         if bases[index : index + 2] == ["label", "score"] and _are_scores(samples[index + 1]):
             found |= {index, index + 1}
     for index in sorted(found):
-        if bases[max(index - 3, 0) : index + 1] == ["aspect", "start", "end", "label"]:
-            found.update(range(index - 3, index))
+        for spans in ASPECT_COLUMNS, (*ASPECT_COLUMNS, *OPINION_COLUMNS):
+            if bases[max(index - len(spans), 0) : index + 1] == [*spans, "label"]:
+                found.update(range(index - len(spans), index))
     return found
 
 

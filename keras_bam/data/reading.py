@@ -8,6 +8,7 @@ from typing import Any
 
 from keras_bam.data import formats, label_checks, names
 from keras_bam.data.columns import Columns
+from keras_bam.data.formats import opinions
 from keras_bam.data.label_sets import LabelCells, list_items, unlisted
 from keras_bam.data.labels import LabelMap, spellings
 from keras_bam.data.options import ReadOptions
@@ -51,6 +52,8 @@ def open_columns(
     """Yields the table at `path` with its columns found, to be read a batch at a time."""
     with plain_files(path) as files:
         table = formats.open_table(name_of(path), files, options)
+        if labelled and not options.columns:
+            table = opinions.by_aspect(table) or table
         yield Columns.find(table, options, labelled)
 
 
@@ -69,7 +72,7 @@ def _gather(columns: Columns) -> Rows:
         for index, column in enumerate(cells.values()):
             column += batch.values(index)
 
-    rows = Rows(table.name, inputs, labels, cells, numbers, columns.notes)
+    rows = Rows(table.name, inputs, labels, cells, numbers, columns.notes, opinions=table.opinions)
     if bare := list(table.bare_texts):
         rows = rows.with_unlabelled({"text": bare, "aspect": [""] * len(bare)})
     if place is not None:

@@ -1,13 +1,15 @@
 """A file's rows in memory, and which of them are fit to learn from."""
 
 import dataclasses
+import itertools
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from keras_bam.core.hashing import hash_rows
+from keras_bam.core.aspects import Opinions
+from keras_bam.core.hashing import hash_groups, hash_rows
 from keras_bam.core.results import Label
 from keras_bam.core.terminal import printable
 from keras_bam.data.classes import as_label_set
@@ -31,6 +33,7 @@ class Rows:
         notes: How the file was read.
         set_aside: How many rows are left out, for each reason.
         unlabelled: The inputs of the rows that are left out only for want of a label.
+        opinions: The words that judge each aspect, if the file gives them.
     """
 
     source: str
@@ -41,6 +44,7 @@ class Rows:
     notes: list[str] = dataclasses.field(default_factory=list)
     set_aside: dict[str, int] = dataclasses.field(default_factory=dict)
     unlabelled: dict[str, list[Any]] = dataclasses.field(default_factory=dict)
+    opinions: Opinions = dataclasses.field(default_factory=dict)
 
     @classmethod
     def joined(cls, source: str, parts: Sequence[Self]) -> Self:
@@ -52,7 +56,8 @@ class Rows:
         labels = [label for part in parts for label in part.labels]
         numbers = list(range(1, len(labels) + 1))
         set_aside = dict(sum((Counter(part.set_aside) for part in parts), Counter()))
-        return cls(source, inputs, labels, columns, numbers, [], set_aside, unlabelled)
+        opinions = {key: own for part in parts for key, own in part.opinions.items()}
+        return cls(source, inputs, labels, columns, numbers, [], set_aside, unlabelled, opinions)
 
     @property
     def texts(self) -> list[str]:
@@ -66,6 +71,11 @@ class Rows:
         for labels, rows in Counter(self.labels).items():
             counts.update({} if labels is None else dict.fromkeys(as_label_set(labels), rows))
         return counts
+
+    @property
+    def all_texts(self) -> list[str]:
+        """Each text once, with those of the unlabelled rows."""
+        return list(dict.fromkeys(self.texts + self.unlabelled.get("text", [])))
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -168,6 +178,20 @@ class Rows:
         """Returns the rows that are not also in `training`."""
         shared = np.isin(hash_rows(self.inputs), hash_rows(training.inputs))
         return self.keep(~shared, "also in training")
+
+    def of_texts(self, texts: Container[str]) -> Self:
+        """Returns the rows, labelled or not, whose text is one of these."""
+        wanted = [text in texts for text in self.unlabelled.get("text", ())]
+        others = {role: [*itertools.compress(c, wanted)] for role, c in self.unlabelled.items()}
+        rows = self.keep(text in texts for text in self.texts)
+        opinions = {key: own for key, own in self.opinions.items() if key[0] in texts}
+        return dataclasses.replace(rows, unlabelled=others, opinions=opinions)
+
+    def without_texts(self, texts: Iterable[str]) -> Self:
+        """Returns the rows, labelled or not, whose text is none of these and no near-duplicate."""
+        own = self.all_texts
+        is_free = ~np.isin(hash_groups(own), hash_groups(texts))
+        return self.of_texts(set(itertools.compress(own, is_free)))
 
     def with_classes(self, classes: Sequence[Label]) -> Self:
         """Returns the rows with their labels spelt and typed as a model's `classes` are."""

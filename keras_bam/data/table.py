@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
+from keras_bam.core.aspects import Opinions
 from keras_bam.core.limits import MAX_COLUMNS
 
 BATCH_ROWS = 2**15
@@ -61,6 +62,7 @@ class Table:
         notes: What the user should know of how it is read.
         unused_labels: Labels that the format's own convention leaves out of training and tests.
         bare_texts: Texts that the file says have no aspect, and so no row.
+        opinions: The words that the file says judge each aspect.
         is_nested: Whether names such as `user.name` are fields of the file's inner objects.
     """
 
@@ -71,6 +73,7 @@ class Table:
     notes: Sequence[str] = ()
     unused_labels: Sequence[str] = ()
     bare_texts: Sequence[str] = ()
+    opinions: Opinions = dataclasses.field(default_factory=dict)
     is_nested: bool = False
 
     def __post_init__(self) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 import grpc
 import numpy as np
 
-from keras_bam.core.aspects import NO_ASPECT, Span, label_aspects
+from keras_bam.core.aspects import NO_ASPECT, SPAN_NAMES, label_aspects
 from keras_bam.core.results import Answers, Aspect, Label, Prediction
 from keras_bam.core.task import Inputs, Task
 from keras_bam.data.inputs import as_inputs, read_inputs
@@ -106,7 +106,7 @@ class Client:
         return self._from_one_version(lambda task, call: _answer(task, call, inputs))
 
     def find_aspects(self, texts: Any) -> list[list[Aspect]]:
-        """Returns the aspects of each text, in order, each with its span, label and score."""
+        """Returns the aspects of each text, in order, as `BDPT.find_aspects` does."""
         texts = as_inputs(texts, ["text"])["text"]
 
         def find(task: Task, call: _Call) -> list[list[Aspect]]:
@@ -200,10 +200,11 @@ def _columns(features: Features, rows: slice) -> dict[str, Any]:
     }
 
 
-def _spans(response: Message) -> list[list[Span]]:
-    starts, ends = (messages.to_array(response.outputs[name]).tolist() for name in INTEGER_INPUTS)
-    rows = (zip(*row, strict=True) for row in zip(starts, ends, strict=True))
-    return [[span for span in row if span != NO_ASPECT] for row in rows]
+def _spans(response: Message) -> list[list[tuple[int, ...]]]:
+    """Returns each text's rows of `SPAN_NAMES`, without their padding."""
+    columns = [messages.to_array(response.outputs[n]) for n in SPAN_NAMES if n in response.outputs]
+    tables = np.stack(columns, axis=-1).tolist()
+    return [[row for row in map(tuple, table) if row[:2] != NO_ASPECT] for table in tables]
 
 
 def _answer(task: Task, call: _Call, inputs: Inputs) -> Answers:

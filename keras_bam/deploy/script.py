@@ -1,17 +1,15 @@
-"""Puts an export's `predict.py` together from this package's own modules."""
+"""Puts an export's scripts together from this package's own modules."""
 
 import ast
 import importlib
 import inspect
 from types import ModuleType
 
-from keras_bam.deploy import predict
-
 _TEMPLATE_TOKENIZER = "keras_bam.text.longest_match"
 
 
-def stand_alone_script(tokenizer: str) -> str:
-    """Returns `predict.py` as one file, with the tokenizer that has this name in `text`."""
+def stand_alone_script(script: ModuleType, tokenizer: str) -> str:
+    """Returns `script` as one file, with the tokenizer that has this name in `text`."""
     imports: set[str] = set()
     bodies: dict[str, str] = {}
 
@@ -28,13 +26,13 @@ def stand_alone_script(tokenizer: str) -> str:
                 add(importlib.import_module(name))
             else:
                 imports.add(ast.unparse(statement))
-        about = "" if module is predict else _as_comment(inspect.getdoc(module) or "")
+        about = "" if module is script else _as_comment(inspect.getdoc(module) or "")
         code = "\n".join(source.split("\n")[statements[-1].end_lineno :])
         bodies[module.__name__] = about + code.strip()
 
-    add(predict)
+    add(script)
     ordered = sorted(imports, key=lambda line: (line.startswith("from"), line))
-    header = f'"""{predict.__doc__}"""\n\n' + "\n".join(ordered)
+    header = f'"""{script.__doc__}"""\n\n' + "\n".join(ordered)
     return "\n\n\n".join([header, *bodies.values()]) + "\n"
 
 

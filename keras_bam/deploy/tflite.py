@@ -16,15 +16,16 @@ from keras_bam.core.atomic import draft_folder
 from keras_bam.core.predictor import Predictor
 from keras_bam.core.startup import silence
 from keras_bam.core.task import Task
-from keras_bam.deploy import messages, probes
+from keras_bam.deploy import find_aspects, messages, predict, probes
 from keras_bam.deploy.script import stand_alone_script
-from keras_bam.graph.conversion import to_tflite
+from keras_bam.graph.conversion import Signatures, to_tflite
 from keras_bam.text.features import Features, to_features
 
 _FILES = ("model.tflite", "tokenizer.json", "classes.json", "cases.json", "predict.py")
 _DESCRIPTION = "model.json"
 """An export of release 0.1.0 has the other files without this one."""
 
+_FINDER = "find_aspects.py"
 _CASES = 40
 # The mean, over the cases, of the most that a probability may be off.
 _TOLERANCE = {"float": 1e-4, "int8": 0.03}
@@ -33,6 +34,7 @@ _TOLERANCE = {"float": 1e-4, "int8": 0.03}
 def export(
     model: Predictor,
     network: Any,
+    stages: Signatures,
     tables: dict[str, Any],
     encode: Callable[[Features], list[np.ndarray]],
     folder: Path,
@@ -43,32 +45,36 @@ def export(
     Args:
         model: The model.
         network: Its functional model over ids.
+        stages: More signatures, by name.
         tables: Its tokenizer's tables.
         encode: Its tokenizer.
         folder: Where to write.
         int8: Whether to store the weights in 8 bits.
     """
-    present = [name for name in (*_FILES, _DESCRIPTION) if (folder / name).exists()]
+    present = [name for name in (*_FILES, _DESCRIPTION, _FINDER) if (folder / name).exists()]
     if present and not set(present) >= set(_FILES):
         raise ValueError(f"{folder / present[0]} is not from an export. Choose another folder.")
     with draft_folder(folder) as draft:
-        (draft / "model.tflite").write_bytes(graph := _convert(network, int8))
+        (draft / "model.tflite").write_bytes(graph := _convert(network, stages, int8))
         _write_json(draft / "tokenizer.json", tables)
         _write_json(draft / "classes.json", model.classes)
         _write_json(draft / _DESCRIPTION, _describe(graph, network, model.task))
-        (draft / "predict.py").write_text(stand_alone_script(tables["kind"]), encoding="utf-8")
+        scripts = {"predict.py": predict} | ({_FINDER: find_aspects} if stages else {})
+        for name, script in scripts.items():
+            (draft / name).write_text(stand_alone_script(script, tables["kind"]), encoding="utf-8")
         inputs = probes.rows(model.task, tables["tokens"], _CASES)
         cases = _checked_cases(model, encode, inputs, draft, "int8" if int8 else "float")
         _write_json(draft / "cases.json", cases)
-        for name in (*_FILES, _DESCRIPTION):
+        (folder / _FINDER).unlink(missing_ok=True)
+        for name in {*_FILES, _DESCRIPTION, *scripts}:
             (draft / name).replace(folder / name)
     return folder
 
 
-def _convert(network: Any, int8: bool) -> bytes:
+def _convert(network: Any, stages: Signatures, int8: bool) -> bytes:
     function = tf.function(lambda ids: {"probabilities": network(ids)}, autograph=False)
     signature = function.get_concrete_function(tf.TensorSpec(network.input_shape, tf.int32, "ids"))
-    return to_tflite({messages.DEFAULT_SIGNATURE: signature}, int8)
+    return to_tflite({messages.DEFAULT_SIGNATURE: signature, **stages}, int8)
 
 
 def _describe(graph: bytes, network: Any, task: Task) -> dict[str, Any]:
@@ -82,6 +88,7 @@ def _describe(graph: bytes, network: Any, task: Task) -> dict[str, Any]:
         "before_each_text": "Resize the input to its number of tokens, and allocate the tensors.",
         "output": {"type": "float32", "shape": [1, len(task.classes)]},
         "thresholds": task.thresholds,
+        "task": task.to_json(),
     }
 
 

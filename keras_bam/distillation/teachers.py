@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from keras_bam.core.formats import is_classifier_name
 from keras_bam.loading import load
 from keras_bam.training.model import TextModel
 
@@ -17,11 +18,7 @@ def open_teacher(source: TextModel | str | os.PathLike[str]) -> TextModel:
     """Takes a model; a `.keras` file; or a Hugging Face classifier, as `hf://…` or a folder."""
     if isinstance(source, TextModel):
         teacher = source
-    elif os.fspath(source).startswith("hf://") or Path(source).is_dir():
-        from keras_bam.bdpt.model import BDPT
-
-        teacher = BDPT.from_classifier(source)
-    elif Path(source).exists() or Path(source).suffix == ".keras":
+    elif is_classifier_name(source) or Path(source).exists() or Path(source).suffix == ".keras":
         teacher = load(source)
     else:
         raise FileNotFoundError(

@@ -32,7 +32,9 @@ def map_by_length(
     It must give `outputs` numbers for each text. All this is made of graph ops, so it can be
     exported with the model.
     """
-    (results,), order = _by_length(lambda padded, _: [function(padded)], [outputs], max_tokens, ids)
+    (results,), order = map_batches(
+        lambda padded, _: [function(padded)], [outputs], max_tokens, ids
+    )
     return tf.gather(results, tf.math.invert_permutation(order))
 
 
@@ -53,20 +55,23 @@ def map_tokens_by_length(
         is_token = tf.sequence_mask(tf.gather(lengths, rows), tf.shape(of_tokens)[1])
         return [of_texts, tf.boolean_mask(of_tokens, is_token)]
 
-    (of_texts, of_tokens), order = _by_length(run, outputs, max_tokens, ids)
+    (of_texts, of_tokens), order = map_batches(run, outputs, max_tokens, ids)
     indices = tf.math.invert_permutation(order)
     starts = tf.gather(tf.cumsum(tf.gather(lengths, order), exclusive=True), indices)
     tokens = tf.ragged.range(starts, starts + lengths).values
     return tf.gather(of_texts, indices), tf.gather(of_tokens, tokens)
 
 
-def _by_length(
+def map_batches(
     function: Callable[[tf.Tensor, tf.Tensor], list[tf.Tensor]],
     outputs: Sequence[int],
     max_tokens: int,
     ids: tf.RaggedTensor,
 ) -> tuple[list[tf.Tensor], tf.Tensor]:
-    """Returns the function's results, from the longest text to the shortest, and that order."""
+    """Calls `function(padded, rows)`, which gives matrices with `outputs` columns.
+
+    Returns those end to end, from the longest text to the shortest; and that order of the texts.
+    """
     lengths = tf.cast(ids.row_lengths(), tf.int32)
     lengths, order = tf.math.top_k(lengths, tf.size(lengths))
 

@@ -3,18 +3,20 @@
 import abc
 import dataclasses
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from keras_bam.core.evaluation import Evaluation, evaluate_answers
 from keras_bam.core.explanation import Explanations
+from keras_bam.core.predictor import AspectPredictor
 from keras_bam.core.results import Answers, Label, Prediction, Topic
 from keras_bam.core.seen import SeenExamples
 from keras_bam.core.task import Inputs, Task
 from keras_bam.data.classes import label_table
 from keras_bam.data.examples import as_examples
 from keras_bam.runtime import reviews
+from keras_bam.runtime.extraction import with_extraction
 
 if TYPE_CHECKING:
     from keras_bam.report import Report
@@ -97,7 +99,8 @@ class BasePredictor(abc.ABC):
         the result says how many there are.
 
         Returns:
-            An `Evaluation`; or, with `return_dict`, its figures as a dict.
+            An `Evaluation`; or, with `return_dict`, its figures as a dict. A model that finds
+            aspects is also scored on that, so give each text all of its aspects.
         """
         task = self.task
         examples = as_examples(
@@ -124,6 +127,8 @@ class BasePredictor(abc.ABC):
         evaluation = dataclasses.replace(
             evaluation, skipped=len(examples) - len(rows), learnt=learnt
         )
+        if self.task.finds_aspects:
+            evaluation = with_extraction(evaluation, cast(AspectPredictor, self), examples, rows)
         return evaluation.as_dict() if return_dict else evaluation
 
     def complaints(self, texts: Any, praise: bool = False, **options: Any) -> "Complaints":

@@ -20,7 +20,7 @@ INTEGER_INPUTS = ("start", "end")
 
 _LEAST_CHUNK, _MOST_CHUNK = 2**14, 2**19  # In characters.
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-_THREADS = min(_CORES or 1, 8)
+THREADS = min(_CORES or 1, 8)
 
 _Result = TypeVar("_Result")
 
@@ -50,11 +50,11 @@ def chunks(texts: Sequence[str], workers: int = 1) -> list[slice]:
 
 def map_chunks[Result](function: Callable[[slice], Result], texts: Sequence[str]) -> list[Result]:
     """Runs `function` on each chunk of `texts`, on every core."""
-    parts = chunks(texts, _THREADS)
+    parts = chunks(texts, THREADS)
     if len(parts) == 1:
         return [function(parts[0])]
     # The threads end with the call. A pool that was kept would have none after a fork.
-    with ThreadPoolExecutor(_THREADS) as threads:
+    with ThreadPoolExecutor(THREADS) as threads:
         return list(threads.map(function, parts))
 
 

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from keras_bam.text.longest_match import PIECE_MARK
 
@@ -75,9 +75,64 @@ class Vocabulary(_Tokens):
         return list(dict.fromkeys(parts))[:MAX_PARTS] if token else []
 
 
+class SpecialTokens(NamedTuple):
+    """The tokens that stand for no text."""
+
+    first: str
+    separator: str
+    unknown: str
+    mask: str
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
-class BertVocabulary(_Tokens):
-    """A checkpoint's word pieces, in order of id, and how it folds text before matching them."""
+class EncoderVocabulary(_Tokens):
+    """A pretrained encoder's tokens, in order of id. A subclass says how text is cut into them.
+
+    Attributes:
+        kind: The module of `keras_bam.text` that has its tokenizer.
+        separators: How many separators stand between the two texts of a pair.
+    """
+
+    kind: ClassVar[str]
+    special: ClassVar = SpecialTokens("<s>", "</s>", "<unk>", "<mask>")
+    separators: ClassVar = 2
+
+    def tables(self) -> dict[str, Any]:
+        """Returns all that its tokenizer in plain Python needs."""
+        layout = {"special": self.special._asdict(), "separators": self.separators}
+        return {"kind": self.kind} | layout | self.get_config()
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class WordPieceVocabulary(EncoderVocabulary):
+    """BERT's word pieces, and how it folds text before matching them."""
+
+    kind = "wordpiece"
+    special: ClassVar = SpecialTokens("[CLS]", "[SEP]", "[UNK]", "[MASK]")
+    separators: ClassVar = 1
 
     lowercase: bool
     strip_accents: bool
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class BytePairVocabulary(EncoderVocabulary):
+    """RoBERTa's byte-level BPE. Each of `merges` is two tokens with a space between them."""
+
+    kind = "byte_pairs"
+
+    merges: tuple[str, ...]
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class UnigramVocabulary(EncoderVocabulary):
+    """XLM-R's SentencePiece model. `scores` are the tokens' log-probabilities."""
+
+    kind = "unigram"
+
+    scores: tuple[float, ...]
+
+
+ENCODER_VOCABULARIES: dict[str, type[EncoderVocabulary]] = {
+    own.kind: own for own in (WordPieceVocabulary, BytePairVocabulary, UnigramVocabulary)
+}

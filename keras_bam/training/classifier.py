@@ -64,8 +64,8 @@ class TextClassifier(TextModel):
         Args:
             x: Texts: a list, an array, a pandas column, a `tf.data.Dataset`, or the rows of
                 `keras_bam.read`. A dataset may hold `(text, label)` or `(text, label, weight)`.
-                BDPT also takes `{"text": texts, "aspect": terms}` or
-                `{"text": replies, "parent": posts}`.
+                BDPT also takes `{"text": texts, "aspect": terms}`, perhaps with an `"opinion"`
+                for each; or `{"text": replies, "parent": posts}`.
             y: Their labels: strings, numbers, booleans or one-hot rows. Or a dict with each
                 class's probabilities. For several labels a text: a list for each, or rows of
                 0 and 1.
@@ -131,6 +131,7 @@ class TextClassifier(TextModel):
             new_unlabelled(unlabelled, *parts, self.seen),
             is_soft=bool(examples.probabilities),
             is_default_split=validation_data is None and validation_split is None,
+            opinions=examples.opinions,
         )
 
         if verbose and not self.classes:

@@ -20,6 +20,7 @@ from keras_bam.core.results import Label
 from keras_bam.core.seen import SeenExamples
 from keras_bam.core.task import Task
 from keras_bam.graph.classification import GraphClassifier
+from keras_bam.graph.conversion import Signatures
 from keras_bam.graph.forks import claim_tensorflow
 from keras_bam.runtime.predictor import BasePredictor
 from keras_bam.text.features import Features
@@ -149,8 +150,8 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
                 stacklevel=2,
             )
         if format == "tflite":
-            tables = self.tokenizer.tables()
-            return tflite.export(self, self.network, tables, self.encode, folder, int8)
+            tables, stages = self.tokenizer.tables(), self._tflite_stages()
+            return tflite.export(self, self.network, stages, tables, self.encode, folder, int8)
         return savedmodel.export(task, self._classifier(), self._text_signatures(), folder)
 
     def build(self, input_shape: Any = None) -> None:
@@ -224,6 +225,10 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
         # Not a property: Keras would save the layer's weights under that name.
         self._require_fitted()
         return self.network.layers[-1]
+
+    def _tflite_stages(self) -> Signatures:
+        """Returns a TFLite export's other signatures."""
+        return {}
 
     def _drop_layers(self) -> None:
         """Makes the model ready for a new network. The old objects are left as they are.

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from keras_bam.core.aspects import Opinions
 from keras_bam.core.hashing import hash_groups
 from keras_bam.core.results import Label
 from keras_bam.core.seen import SeenExamples
@@ -79,6 +80,7 @@ class TrainingData:
         unlabelled: More rows, none of which stands in the other two.
         is_soft: Whether probabilities were given in the place of labels.
         is_default_split: Whether the validation rows were held out without being asked for.
+        opinions: The words that judge each aspect, where those were given.
     """
 
     classes: list[Label]
@@ -90,6 +92,7 @@ class TrainingData:
     unlabelled: Inputs
     is_soft: bool
     is_default_split: bool
+    opinions: Opinions
 
     @property
     def training_inputs(self) -> Inputs:

@@ -1,4 +1,4 @@
-"""Pretrained BERTs, from wherever they are kept."""
+"""Pretrained encoders, from wherever they are kept."""
 
 from keras_bam.bdpt.checkpoints.sources import load_checkpoint
 

@@ -1,12 +1,14 @@
 """What every source is read into."""
 
 import dataclasses
+import json
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from keras_bam.bdpt.bert import BertSizes, BertWeights
-from keras_bam.text.vocabulary import BertVocabulary
+from keras_bam.text.vocabulary import EncoderVocabulary, WordPieceVocabulary
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -20,12 +22,17 @@ class Head:
 
 @dataclasses.dataclass(frozen=True)
 class Checkpoint:
-    """A pretrained BERT, with its classifier if it has one."""
+    """A pretrained encoder with its vocabulary, and with its classifier if it has one."""
 
     sizes: BertSizes
-    vocabulary: BertVocabulary
+    vocabulary: EncoderVocabulary
     weights: BertWeights
     head: Head | None = None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Reads a file of settings, which may be missing."""
+    return json.loads(path.read_bytes()) if path.exists() else {}
 
 
 def read_tokens(path: Path) -> tuple[str, ...]:
@@ -38,11 +45,13 @@ def is_uncased(tokens: tuple[str, ...]) -> bool:
     return "A" not in tokens
 
 
-def for_fine_tuning(vocabulary: BertVocabulary) -> BertVocabulary:
+def for_fine_tuning(vocabulary: EncoderVocabulary) -> EncoderVocabulary:
     """Turns lower-casing on if there are no capitals, or every word with one would be `[UNK]`.
 
     bert-base-chinese has none, though its settings say that it keeps the letter case.
     """
+    if not isinstance(vocabulary, WordPieceVocabulary):
+        return vocabulary
     if vocabulary.lowercase or not is_uncased(vocabulary.tokens):
         return vocabulary
     return dataclasses.replace(vocabulary, lowercase=True, strip_accents=True)

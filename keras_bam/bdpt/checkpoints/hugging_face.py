@@ -1,47 +1,22 @@
-"""A BERT or a DistilBERT in Hugging Face's layout.
+"""A BERT, DistilBERT, RoBERTa or XLM-R in Hugging Face's layout.
 
-KerasHub can convert these too, but it changes the activation, and needs a `vocab.txt` and a
-pooler, which many checkpoints lack.
+They are one architecture under different names. KerasHub's converters are not used. They change
+BERT's activation, drop RoBERTa's segment embedding, add XLM-R's to its positions, and read neither
+heads nor PyTorch's files.
 """
 
-import json
 from pathlib import Path
 from typing import Any
 
-import huggingface_hub
 import numpy as np
 from safetensors.numpy import load_file
 
 from keras_bam.bdpt.bert import BertSizes, BertWeights
-from keras_bam.bdpt.checkpoints.checkpoint import Checkpoint, Head, is_uncased, read_tokens
-from keras_bam.text.vocabulary import BertVocabulary
+from keras_bam.bdpt.checkpoints import pytorch
+from keras_bam.bdpt.checkpoints.checkpoint import Checkpoint, Head, read_json
+from keras_bam.bdpt.checkpoints.vocabularies import read_vocabulary
 
-_FILES = """
-    config.json metadata.json tokenizer.json tokenizer_config.json added_tokens.json vocab.txt
-    model*.safetensors
-"""
-_FAST_PARTS = ("model", "normalizer", "pre_tokenizer")
-_TOKENIZER_SETTINGS: dict[str, tuple[Any, ...]] = {
-    "tokenizer_class": (
-        *("BertTokenizer", "BertTokenizerFast", "DistilBertTokenizer", "DistilBertTokenizerFast"),
-        *("ElectraTokenizer", "PreTrainedTokenizerFast", "TokenizersBackend", None),
-    ),
-    "model": ("WordPiece", None),
-    "normalizer": ("BertNormalizer",),
-    "pre_tokenizer": ("BertPreTokenizer",),
-    "do_basic_tokenize": (True,),
-    "never_split": (None, []),
-    "tokenize_chinese_chars": (True,),
-    "handle_chinese_chars": (True,),
-    "clean_text": (True,),
-    "continuing_subword_prefix": ("##",),
-    "max_input_chars_per_word": (100,),
-    "unk_token": ("[UNK]",),
-    "cls_token": ("[CLS]",),
-    "sep_token": ("[SEP]",),
-}
-"""The values that our tokenizer implements. With any other, it would give the wrong tokens."""
-
+_ARCHITECTURES = ("bert", "distilbert", "roberta", "xlm-roberta")
 _IS_APPROXIMATE = {"gelu": False, "gelu_new": True, "gelu_pytorch_tanh": True}
 _PARTS_OF_A_LAYER = """
     attention.self.query attention.self.key attention.self.value attention.output.dense
@@ -54,9 +29,11 @@ _DISTILBERT_SETTINGS = {
     "n_heads": "num_attention_heads",
     "hidden_dim": "intermediate_size",
     "activation": "hidden_act",
+    "dropout": "hidden_dropout_prob",
 }
 _BERT_NAMES = {
     "distilbert.": "",
+    "roberta.": "",
     "bert.": "",
     ".gamma": ".weight",
     ".beta": ".bias",
@@ -70,79 +47,47 @@ _BERT_NAMES = {
     "ffn.lin1": "intermediate.dense",
     "ffn.lin2": "output.dense",
     "pre_classifier": "pooler.dense",
+    "classifier.dense": "pooler.dense",
+    "classifier.out_proj": "classifier",
 }
-
-
-def download(repository: str) -> Path:
-    """Returns the cached folder of a model on the Hub."""
-    try:
-        return Path(huggingface_hub.snapshot_download(repository, allow_patterns=_FILES.split()))
-    except Exception as error:  # The Hub's client, and the HTTP library under it, have many.
-        cause = str(error).strip().partition("\n")[0]
-        raise OSError(
-            f"hf://{repository} could not be downloaded ({cause:.200}). Check the name; or, "
-            "offline, give a folder that holds the model."
-        ) from error
 
 
 def load(folder: Path) -> Checkpoint:
     """Reads the encoder; and its head, if that classifies texts."""
-    config = _read_json(folder / "config.json")
-    if is_distilled := config.get("model_type") == "distilbert":
+    config = read_json(folder / "config.json")
+    architecture = config.get("model_type", "bert")
+    if is_distilled := architecture == "distilbert":
         config = {_DISTILBERT_SETTINGS.get(name, name): value for name, value in config.items()}
-        config |= {"model_type": "bert", "type_vocab_size": 1}
-    kind = (
-        config.get("model_type", "bert"),
-        config.get("position_embedding_type", "absolute"),
-        config.get("hidden_act", "gelu"),
-    )
-    if kind[:2] != ("bert", "absolute") or kind[2] not in _IS_APPROXIMATE:
-        raise ValueError(f"{folder} is not a plain BERT or DistilBERT, but {', '.join(kind)}.")
+        config |= {"type_vocab_size": 1}
+    positions = config.get("position_embedding_type", "absolute")
+    activation = config.get("hidden_act", "gelu")
+    if not (
+        architecture in _ARCHITECTURES and positions == "absolute" and activation in _IS_APPROXIMATE
+    ):
+        raise ValueError(
+            f"{folder} is not a plain BERT, DistilBERT, RoBERTa or XLM-R, "
+            f"but {architecture} with {positions} positions and {activation}."
+        )
+    # RoBERTa counts positions from just after the id of its padding.
+    first_position = config.get("pad_token_id", 1) + 1 if "roberta" in architecture else 0
     sizes = BertSizes(
         tokens=config["vocab_size"],
         width=config["hidden_size"],
         layers=config["num_hidden_layers"],
         heads=config["num_attention_heads"],
         inner_width=config["intermediate_size"],
-        positions=config.get("max_position_embeddings", 512),
+        positions=config.get("max_position_embeddings", 512) - first_position,
         segments=config.get("type_vocab_size", 2),
         epsilon=config.get("layer_norm_eps", 1e-12),
-        approximate_gelu=_IS_APPROXIMATE[kind[2]],
+        approximate_gelu=_IS_APPROXIMATE[activation],
         pooler_activation="relu" if is_distilled else "tanh",
+        dropout=config.get("hidden_dropout_prob", 0.1),
     )
     tensors = _tensors(folder)
     if is_distilled:
         tensors["embeddings.token_type_embeddings.weight"] = np.zeros((1, sizes.width), np.float32)
-    weights = _weights(tensors, sizes.layers)
-    return Checkpoint(sizes, _vocabulary(folder), weights, _head(config, tensors))
-
-
-def _vocabulary(folder: Path) -> BertVocabulary:
-    fast = _read_json(folder / "tokenizer.json")
-    model, normalizer = fast.get("model") or {}, fast.get("normalizer") or {}
-    settings = _read_json(folder / "tokenizer_config.json")
-    found = settings | model | {k: v for k, v in normalizer.items() if k != "type"}
-    found |= {part: (fast[part] or {}).get("type") for part in _FAST_PARTS if part in fast}
-    for name, implemented in _TOKENIZER_SETTINGS.items():
-        value = found.get(name, implemented[0])
-        if (value["content"] if isinstance(value, dict) else value) not in implemented:
-            raise ValueError(
-                f"{folder} has a tokenizer with {name} = {value!r:.60}. "
-                f"Only BERT's own is implemented, with {implemented[0]!r}."
-            )
-
-    if (folder / "vocab.txt").exists():
-        tokens = read_tokens(folder / "vocab.txt")
-    else:
-        by_number = {number: token for token, number in model["vocab"].items()}
-        tokens = tuple(by_number.get(number, "") for number in range(max(by_number) + 1))
-    added = [*fast.get("added_tokens", ()), *settings.get("added_tokens_decoder", {}).values()]
-    words = [token["content"] for token in added if not token.get("special")]
-    if words := words + list(_read_json(folder / "added_tokens.json").keys() - set(tokens)):
-        raise ValueError(f"{folder} adds tokens such as {words[0]!r}, which is not implemented.")
-    lowercase = found.get("do_lower_case", found.get("lowercase", is_uncased(tokens)))
-    strip_accents = found.get("strip_accents")
-    return BertVocabulary(tokens, lowercase, lowercase if strip_accents is None else strip_accents)
+    weights = _weights(tensors, sizes.layers, first_position)
+    return Checkpoint(sizes, read_vocabulary(folder), weights, _head(config, tensors))
 
 
 def _tensors(folder: Path) -> dict[str, np.ndarray]:
@@ -151,27 +96,29 @@ def _tensors(folder: Path) -> dict[str, np.ndarray]:
             name = name.replace(old, new)
         return name
 
-    tensors = {
-        as_in_bert(name): tensor
-        for path in folder.glob("model*.safetensors")
-        for name, tensor in load_file(path).items()
+    if paths := list(folder.glob("model*.safetensors")):
+        files = map(load_file, paths)
+    elif paths := list(folder.glob("pytorch_model*.bin")):
+        files = map(pytorch.read_tensors, paths)
+    else:
+        raise ValueError(f"{folder} has no model.safetensors, and no pytorch_model.bin.")
+    return {
+        as_in_bert(name): tensor.astype(np.float32, copy=False)
+        for file in files
+        for name, tensor in file.items()
     }
-    if not tensors:
-        raise ValueError(
-            f"{folder} has no model.safetensors. A pytorch_model.bin can run code, and is not "
-            "read: open it with transformers, and call `save_pretrained`."
-        )
-    return tensors
 
 
-def _weights(tensors: dict[str, np.ndarray], layers: int) -> BertWeights:
+def _weights(tensors: dict[str, np.ndarray], layers: int, first_position: int) -> BertWeights:
     def part(name: str) -> list[np.ndarray]:
         return [tensors[f"{name}.weight"].T, tensors[f"{name}.bias"]]
 
-    tables = ("word", "token_type", "position")
+    words, segments, positions = (
+        tensors[f"embeddings.{name}_embeddings.weight"]
+        for name in ("word", "token_type", "position")
+    )
     return BertWeights(
-        [tensors[f"embeddings.{name}_embeddings.weight"] for name in tables]
-        + part("embeddings.LayerNorm"),
+        [words, segments, positions[first_position:], *part("embeddings.LayerNorm")],
         [
             [array for name in _PARTS_OF_A_LAYER for array in part(f"encoder.layer.{n}.{name}")]
             for n in range(layers)
@@ -189,7 +136,3 @@ def _head(config: dict[str, Any], tensors: dict[str, np.ndarray]) -> Head | None
     bias, names = tensors["classifier.bias"], config.get("id2label", {})
     labels = [names.get(str(number), f"LABEL_{number}") for number in range(len(bias))]
     return Head(labels, tensors["classifier.weight"].T, bias) if len(labels) > 1 else None
-
-
-def _read_json(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_bytes()) if path.exists() else {}

@@ -6,7 +6,7 @@ import keras_hub
 
 from keras_bam.bdpt.bert import BertSizes, BertWeights
 from keras_bam.bdpt.checkpoints.checkpoint import Checkpoint
-from keras_bam.text.vocabulary import BertVocabulary
+from keras_bam.text.vocabulary import WordPieceVocabulary
 
 
 def load(preset: str) -> Checkpoint:
@@ -45,4 +45,6 @@ def load(preset: str) -> Checkpoint:
     # Google's uncased checkpoints were trained without accents, though KerasHub leaves them on.
     strip_accents = tokenizer.lowercase or tokenizer.strip_accents
     tokens = tuple(tokenizer.get_vocabulary())
-    return Checkpoint(sizes, BertVocabulary(tokens, tokenizer.lowercase, strip_accents), weights)
+    return Checkpoint(
+        sizes, WordPieceVocabulary(tokens, tokenizer.lowercase, strip_accents), weights
+    )

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from keras_bam.bdpt.bert import BertSizes, BertWeights
 from keras_bam.bdpt.checkpoints.checkpoint import Checkpoint, is_uncased, read_tokens
-from keras_bam.text.vocabulary import BertVocabulary
+from keras_bam.text.vocabulary import WordPieceVocabulary
 
 _VALUE = "/.ATTRIBUTES/VARIABLE_VALUE"
 # BertEncoder numbers its layers, and BertEncoderV2 names them.
@@ -54,7 +54,7 @@ def load(prefix: Path) -> Checkpoint:
     )
     embeddings = [words, segments, positions, *part(_FIRST_LAYERS[3])]
     tokens = read_tokens(prefix.with_name("vocab.txt"))
-    vocabulary = BertVocabulary(tokens, is_uncased(tokens), is_uncased(tokens))
+    vocabulary = WordPieceVocabulary(tokens, is_uncased(tokens), is_uncased(tokens))
     return Checkpoint(sizes, vocabulary, BertWeights(embeddings, layers, part("_pooler_layer")))
 
 

@@ -3,8 +3,9 @@
 import os
 from pathlib import Path
 
-from keras_bam.bdpt.checkpoints import hugging_face, keras_presets, model_garden
+from keras_bam.bdpt.checkpoints import hub, hugging_face, keras_presets, model_garden
 from keras_bam.bdpt.checkpoints.checkpoint import Checkpoint
+from keras_bam.core.formats import HUB_PREFIX
 
 
 def load_checkpoint(name: str) -> Checkpoint:
@@ -12,15 +13,16 @@ def load_checkpoint(name: str) -> Checkpoint:
     try:
         checkpoint = _open(name)
     except KeyError as error:
-        raise ValueError(f"{name} is not a whole BERT checkpoint: it lacks {error}.") from error
-    if missing := {"[CLS]", "[SEP]", "[UNK]"} - set(checkpoint.vocabulary.tokens):
-        raise ValueError(f"{name} does not have BERT's WordPiece tokens: it lacks {min(missing)}.")
+        raise ValueError(f"{name} is not a whole checkpoint: it lacks {error}.") from error
+    vocabulary = checkpoint.vocabulary
+    if missing := set(vocabulary.special[:3]) - set(vocabulary.tokens):
+        raise ValueError(f"{name} does not have its tokenizer's tokens: it lacks {min(missing)}.")
     return checkpoint
 
 
 def _open(name: str) -> Checkpoint:
-    if name.startswith("hf://"):
-        folder = hugging_face.download(name.removeprefix("hf://"))
+    if name.startswith(HUB_PREFIX):
+        folder = hub.download(name)
     elif os.path.isdir(name):
         folder = Path(name)
     elif os.path.isfile(f"{name}.index"):
@@ -29,7 +31,7 @@ def _open(name: str) -> Checkpoint:
         return keras_presets.load(name)
 
     if (folder / "metadata.json").exists():
-        return keras_presets.load(name)
+        return keras_presets.load(str(folder))
     if (folder / "config.json").exists():
         return hugging_face.load(folder)
     indexes = sorted(folder.glob("*.index"))

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from keras_bam.core.aspects import Span
 from keras_bam.data.decoding import TextFile
 from keras_bam.data.table import Table
 
@@ -20,12 +21,13 @@ _CHINESE = re.compile("[\u4e00-\u9fff]")
 
 
 class Term(NamedTuple):
-    """An aspect term, where it is in its sentence, and its label."""
+    """An aspect term, where it is in its sentence, its label, and the words that judge it."""
 
     text: str
     start: int | str
     end: int | str
     label: str
+    opinion: Span | None = None
 
 
 class Sentence(NamedTuple):
@@ -34,20 +36,31 @@ class Sentence(NamedTuple):
     text: str
     terms: list[Term]
     id: str | None = None
+    triplets: Sequence[Term] = ()
+
+    @classmethod
+    def from_triplets(cls, text: str, triplets: Sequence[Term]) -> "Sentence":
+        """Takes a term for each opinion, so that an aspect may stand more than once."""
+        return cls(text, distinct(triplets), triplets=triplets)
 
 
 def table(name: str, sentences: Sequence[Sentence]) -> Table:
     """Returns a row for each term. By SemEval's custom, `conflict` is not a class."""
     rows = [
-        [sentence.id or str(number), sentence.text, *term]
+        [sentence.id or str(number), sentence.text, *term[:4]]
         for number, sentence in enumerate(sentences, 1)
         for term in sentence.terms
     ]
+    opinions: dict[tuple[str, Span], dict[Span, str]] = {}
+    for text, _, _, triplets in sentences:
+        for _, start, end, label, opinion in triplets:
+            if opinion:
+                opinions.setdefault((text, (int(start), int(end))), {})[opinion] = label
     bare = [sentence.text for sentence in sentences if not sentence.terms]
     notes = [f"Sentences with no aspect term, and so no row: {len(bare):,}"] if bare else []
-    return Table.from_rows(
-        name, _HEADER, rows, notes=notes, unused_labels=[_CONFLICT], bare_texts=bare
-    )
+    notes += [f"Opinions of the aspects: {sum(map(len, opinions.values())):,}"] if opinions else []
+    more = {"unused_labels": [_CONFLICT], "bare_texts": bare, "opinions": opinions}
+    return Table.from_rows(name, _HEADER, rows, notes=notes, **more)
 
 
 def distinct(terms: Iterable[Term]) -> list[Term]:
@@ -128,10 +141,13 @@ def _triplets(lines: list[str]) -> Sentence:
     sentence, _, triplets = lines[0].rpartition("####")
     words = list(re.finditer(r"\S+", sentence))
     terms = []
-    for indices, _, polarity in ast.literal_eval(triplets.strip()):
-        start, end = words[indices[0]].start(), words[indices[-1]].end()
-        terms.append(Term(sentence[start:end], start, end, _POLARITIES.get(polarity, polarity)))
-    return Sentence(sentence.rstrip(), distinct(terms))
+    for *places, polarity in ast.literal_eval(triplets.strip()):
+        (start, end), opinion = (
+            own and (words[own[0]].start(), words[own[-1]].end()) for own in places
+        )
+        label = _POLARITIES.get(polarity, polarity)
+        terms.append(Term(sentence[start:end], start, end, label, opinion or None))
+    return Sentence.from_triplets(sentence.rstrip(), terms)
 
 
 def _tagged(lines: list[str], no_label: set[str]) -> Sentence:
