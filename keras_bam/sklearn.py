@@ -10,7 +10,7 @@ from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted
 
-import keras_bam
+from keras_bam.bam.model import build_bam
 from keras_bam.core.options import BamOptions
 from keras_bam.core.results import Label
 
@@ -74,7 +74,7 @@ class BAMClassifier(ClassifierMixin, BaseEstimator):
             classes = np.unique(y)
             values = compute_class_weight(weights, classes=classes, y=y.ravel())
             weights = dict(zip(classes.tolist(), values, strict=True))
-        model = keras_bam.build_bam(self.preset, **self._options)
+        model = build_bam(self.preset, **self._options)
         model.fit(
             X,
             y,

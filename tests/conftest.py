@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -5,6 +7,9 @@ import keras_bam
 from keras_bam.cli.main import main
 from tests.berts import aspect_rows, weights_that_read_ahead, write_bert
 from tests.reviews import reviews
+
+# The networks here are too small to gain from threads, and each core has a worker of its own.
+os.environ.update(TF_NUM_INTRAOP_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 settings.register_profile("quick", max_examples=60, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")

@@ -118,7 +118,7 @@ def test_compiling_with_metrics_keeps_the_schedule(bert):
         on_epoch_end=lambda *_: rates.append(float(model.optimizer.learning_rate))
     )
     for _ in range(2):
-        history = model.fit(ROWS, LABELS, epochs=2, callbacks=[spy], verbose=0).history
+        history = model.fit(ROWS, LABELS, 8, 2, 0, [spy], validation_split=0).history
     assert "sparse_top_k_categorical_accuracy" in history
     assert rates[0] == rates[2] > 5 * rates[1]
 
@@ -174,7 +174,7 @@ def test_a_long_text_keeps_its_aspect_and_its_end_and_says_so(no_syntax):
 def test_the_aspects_of_a_sentence_are_held_out_together(bert, monkeypatch):
     model, seen = keras_bam.build_bdpt(bert, "bert"), []
     monkeypatch.setattr(
-        type(model), "_initialize", lambda _, inputs, classes: seen.append(inputs) or 1 / 0
+        type(model), "_initialize", lambda _, data: seen.append(data.training_inputs) or 1 / 0
     )
     rows = {"text": [f"food wine {'a' * n}" for n in range(1, 50)] * 2}
     with pytest.raises(ZeroDivisionError):

@@ -214,7 +214,7 @@ def test_a_head_old_names_and_a_bare_tokenizer_json_make_no_difference(bert, tmp
 def test_what_is_not_a_bert_is_named(tmp_path):
     with pytest.raises(ValueError, match=r"must hold a config\.json"):
         load_checkpoint(str(tmp_path))
-    with pytest.raises(ValueError, match="not a plain BERT, .* but deberta"):
+    with pytest.raises(ValueError, match=r"not a plain BERT, .* but deberta"):
         load_checkpoint(str(write_bert(tmp_path, model_type="deberta")))
     with pytest.raises(ValueError, match=r"lacks 'encoder\.layer\.2"):
         load_checkpoint(str(write_bert(tmp_path, num_hidden_layers=3)))

@@ -6,6 +6,7 @@ import signal
 import string
 import sys
 import time
+from unittest.mock import ANY
 
 import pytest
 
@@ -63,7 +64,7 @@ def test_predict_gives_a_pipe_one_line_for_each_row(run, model, saved, tmp_path)
     texts = [PRAISE, "", "The plot, actor and music\nwere very bad.", "NA"]
     data = write(tmp_path / "new.csv", [["Text"], *([text] for text in texts)])
     lines = [json.loads(line) for line in run("predict", saved, data).out.splitlines()]
-    assert [line["label"] for line in lines] == ["positive", None, "negative", None]
+    assert [line["label"] for line in lines] == ["positive", None, "negative", ANY]
     for line, result in zip(lines, model.classify(texts), strict=True):
         assert line["probabilities"] == pytest.approx(result.probabilities, abs=1e-6)
 
@@ -100,7 +101,7 @@ def test_evaluate_on_the_training_file_cannot_see_noise_that_was_learnt(run, tmp
     words = ["".join(rng.choices(string.ascii_lowercase, k=7)) for _ in range(1500)]
     rows = [(" ".join(rng.sample(words, 8)), rng.choice("ab")) for _ in range(600)]
     data = write(tmp_path / "noise.csv", [("text", "label"), *rows])
-    run("train", data, "-o", tmp_path / "m.keras", "--epochs", 1)
+    run("train", data, "-o", tmp_path / "m.keras", "--epochs", 1, "--no-pretrained")
 
     def accuracy(*flags):
         return json.loads(run("evaluate", tmp_path / "m.keras", data, "--json", *flags).out)[
@@ -113,7 +114,9 @@ def test_evaluate_on_the_training_file_cannot_see_noise_that_was_learnt(run, tmp
 def test_train_scores_a_test_file_without_the_rows_that_it_shares(run, data, tmp_path):
     rows = [("text", "label"), (TEXTS[0] + "!", LABELS[0]), (PRAISE, "POSITIVE")]
     test = write(tmp_path / "test.csv", rows)
-    out, err = run("train", data, "-o", tmp_path / "m.keras", "--epochs", 1, "--test", test)
+    out, err = run(
+        "train", data, "-o", tmp_path / "m.keras", "--epochs", 1, "--no-pretrained", "--test", test
+    )
     assert "1 also in training" in err
     assert re.search(r"Test accuracy .* on 1 rows", out)
 

@@ -15,6 +15,7 @@ from keras_bam.distillation import teacher_cache
 from keras_bam.distillation.augmentation import augment
 from tests.berts import WIDTH, random_weights, write_bert
 from tests.files import write
+from tests.quick import quick_bam
 from tests.reviews import reviews
 
 TEXTS, LABELS = reviews(300, seed=5)
@@ -45,13 +46,13 @@ def test_unlabelled_texts_give_words_and_topics_and_can_still_test_the_model():
 def test_a_word_that_only_unlabelled_texts_have_takes_the_side_of_its_company():
     marks = {"positive": "zing", "negative": "blah"}
     more = [f"{text} {marks[label]}" for text, label in zip(NEW, NEW_LABELS, strict=True)]
-    model = keras_bam.build_bam(topics=0)
+    model = quick_bam()
     model.fit(TEXTS, LABELS, unlabelled=more, epochs=2, verbose=0)
     assert [result.label for result in model.classify([*marks.values()])] == [*marks]
 
 
 def test_with_more_than_two_classes_guesses_are_not_counted():
-    labels, model = [["a", "b", "c"][n % 3] for n in range(60)], keras_bam.build_bam(topics=0)
+    labels, model = [["a", "b", "c"][n % 3] for n in range(60)], quick_bam()
     trained = []
     spy = keras.callbacks.LambdaCallback(
         on_train_end=lambda _: trained.append(model.network(np.arange(2, 12)[None]))
@@ -64,14 +65,14 @@ def test_train_takes_blank_labels_and_another_file_as_unlabelled(run, tmp_path):
     rows = [("text", "label"), *zip(TEXTS[::5], LABELS[::5], strict=True)]
     data = write(tmp_path / "a.csv", [*rows, ("zeppelin one", ""), ("zeppelin two", "")])
     more = write(tmp_path / "b.csv", [["text"], ["a hangar"], ["my hangar"]])
-    flags = "-o", tmp_path / "m.keras", "--unlabelled", more, "--epochs", 1
+    flags = "-o", tmp_path / "m.keras", "--unlabelled", more, "--epochs", 1, "--no-pretrained"
     assert "and 4 with no label" in run("train", data, *flags).err
     assert {"zeppelin", "hangar"} <= set(keras_bam.load(tmp_path / "m.keras").vocabulary.tokens)
 
 
 def test_probabilities_are_learnt_as_they_are_and_labels_can_follow():
     chance = np.where(np.array(LABELS) == LABELS[0], 0.75, 0.25)
-    model = keras_bam.build_bam(topics=0)
+    model = quick_bam()
     model.fit(TEXTS, {"yes": chance, "no": 1 - chance}, epochs=8, verbose=0)
     expected = np.where(np.array(NEW_LABELS) == LABELS[0], 0.75, 0.25)
     assert model.classes == ["no", "yes"]
@@ -155,7 +156,7 @@ def test_no_part_holds_a_piece_of_a_personal_detail():
 def test_columns_of_probabilities_teach_as_predict_writes_them(run, saved, model, tmp_path):
     data, scored = write(tmp_path / "a.csv", [["text"], *zip(TEXTS)]), tmp_path / "scored.csv"
     run("predict", saved, data, "-o", scored)
-    run("distil", scored, "-o", tmp_path / "s.keras", "--epochs", 3)
+    run("distil", scored, "-o", tmp_path / "s.keras", "--epochs", 3, "--no-pretrained")
     assert keras_bam.load(tmp_path / "s.keras").evaluate(NEW, NEW_LABELS).accuracy > 0.9
 
     write(data, [("text", "up", "down"), ("fine", "90%", "0,1"), ("poor", "3", "1")])
@@ -179,7 +180,9 @@ def test_a_hugging_face_head_keeps_its_labels(tmp_path):
     )
 
     texts = [f"food {a} {b}" for a in "abcdef" for b in "abcdef"]
-    student = keras_bam.distil(teacher, texts, label_map="1-2=bad,3=,5=good", epochs=1, verbose=0)
+    student = keras_bam.distil(
+        teacher, texts, student=quick_bam(), label_map="1-2=bad,3=,5=good", epochs=1, verbose=0
+    )
     assert student.classes == ["bad", "good"]
 
 
@@ -199,7 +202,7 @@ def test_what_cannot_teach_says_why(bert, tmp_path):
 
 
 def test_word_vectors_can_come_from_a_bert(bert):
-    model = keras_bam.build_bam(vectors=bert, embedding_size=8)
+    model = quick_bam(vectors=bert, embedding_size=8)
     model.fit(TEXTS, LABELS, epochs=3, verbose=0)
     assert model.evaluate(NEW, NEW_LABELS).accuracy > 0.9
     assert str(bert) not in json.dumps(model.get_config())

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import keras_bam
+from keras_bam.bam.schedule import FromScratch
 from keras_bam.core.options import BamOptions, BdptOptions
 from tests.berts import aspect_rows
 from tests.files import write
@@ -28,6 +29,9 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, model, bert, tmp_pa
         pytest.importorskip("en_core_web_sm")
         rows, labels = aspect_rows(10)
         names = {"texts": rows["text"], "terms": rows["aspect"], "labels": labels, "backbone": bert}
+    # Training is tested elsewhere. Here it need only run.
+    monkeypatch.setitem(BamOptions.PRESETS, "default", {"pretrained": False, "context_size": 0})
+    monkeypatch.setattr(FromScratch, "stopping", lambda *_: (1, []))
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
     links = re.findall(r"\]\(([^)#]+)", text)

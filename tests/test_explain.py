@@ -105,7 +105,8 @@ def test_the_page_colours_a_word_by_its_polarity_and_lists_it_once(tmp_path):
     explanations.save(tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "<h1>" in page
-    assert set(re.findall(r'<mark class="([a-z]+)[^>]*>terrible', page)) == {"complaint"}
+    marks = re.findall(r'<mark class="([a-z]+)[^>]*>(terrible|wonderful)', page)
+    assert marks[:2] + marks[-2:] == [("complaint", "terrible")] * 2 + [("praise", "wonderful")] * 2
     own = [word.contribution for word in explanations[0].words if word.text == "terrible"]
     (merged,) = [word for word in explanations[0].strongest(1) if word.text == "terrible"]
     assert merged.contribution == pytest.approx(sum(own))

@@ -9,6 +9,7 @@ import keras_bam
 from keras_bam.text.tokenizer import Tokenizer
 from tests.files import write
 from tests.optional import needs_gensim
+from tests.quick import QUICK, quick_bam
 from tests.reviews import reviews
 
 TEXTS, LABELS = reviews(200)
@@ -16,7 +17,8 @@ TEST = reviews(200, seed=1)
 
 
 def fitted(*data, options=None, **arguments):
-    model = keras_bam.build_bam(**options or {})
+    """With no options, a quick model. With any, even `{}`, the default with those."""
+    model = quick_bam() if options is None else keras_bam.build_bam(**options)
     model.fit(*data or (TEXTS, LABELS), verbose=0, **arguments)
     return model
 
@@ -60,7 +62,8 @@ def test_noise_is_not_reported_as_skill_however_often_it_is_copied_or_fitted(tmp
 def test_the_seed_decides_the_model_and_the_program_s_own_is_left_alone():
     state = random.getstate()
     first, again, other = (
-        fitted(options={"seed": seed}, epochs=2).predict(TEST[0]) for seed in (1, 1, 2)
+        fitted(options={"seed": seed}, epochs=1, validation_split=0).predict(TEST[0])
+        for seed in (1, 1, 2)
     )
     assert (first == again).all()
     assert (first != other).any()
@@ -68,7 +71,7 @@ def test_the_seed_decides_the_model_and_the_program_s_own_is_left_alone():
 
 
 def test_a_rare_class_is_found():
-    model = fitted(*reviews(1500, negative_share=0.05))
+    model = fitted(*reviews(1500, negative_share=0.05), options={})
     assert model.held_out.by_class["negative"].rows >= 7
     assert model.evaluate(*TEST).by_class["negative"].recall > 0.7
 
@@ -84,7 +87,7 @@ def test_numbers_as_labels_of_three_classes_from_a_dataset():
 
 def test_keras_s_arguments_keep_their_meaning(tmp_path):
     checkpoint = keras.callbacks.ModelCheckpoint(tmp_path / "epoch{epoch}.keras")
-    model = keras_bam.build_bam()
+    model = quick_bam()
     model.compile(keras.optimizers.SGD(0.1))
     checks = TEST[0][:30], TEST[1][:30]
 
@@ -124,7 +127,7 @@ def fail_in_the_second_epoch(model, *data):
 
 
 def test_a_fit_that_fails_leaves_the_model_as_it_was():
-    model, untouched = keras_bam.build_bam(), fitted(epochs=1)
+    model, untouched = quick_bam(), fitted(epochs=1)
     fail_in_the_second_epoch(model, *noise(100))
     assert (model.classes, model.weights) == ([], [])
     model.fit(TEXTS, LABELS, epochs=1, verbose=0)
@@ -144,12 +147,12 @@ def test_texts_are_tokenised_once(monkeypatch):
         Tokenizer, "__call__", lambda t, texts: read.extend(texts) or tokenize(t, texts)
     )
     texts = list(dict.fromkeys(TEXTS + TEST[0]))
-    fitted(texts[:200], LABELS, unlabelled=texts[200:], epochs=1)
-    assert sorted(read) == sorted(texts)
+    fitted(texts[:200], LABELS, options={}, unlabelled=texts[200:], epochs=1)
+    assert sorted(filter(set(texts).__contains__, read)) == sorted(texts)
 
 
 def test_labels_that_were_corrected_replace_the_old_ones_in_the_counts():
-    model, wrong = keras_bam.build_bam(topics=0), LABELS[::-1]
+    model, wrong = quick_bam(), LABELS[::-1]
     counts = []
     for labels in (LABELS, wrong, LABELS):
         model.fit(TEXTS, labels, epochs=1, validation_split=0, verbose=0)
@@ -193,7 +196,7 @@ def test_another_back_end_is_named(monkeypatch):
 
 
 def test_two_rows_are_enough_to_run():
-    model = fitted(["好", "差"], [True, False])
+    model = fitted(["好", "差"], [True, False], options={})
     assert model.held_out is None
     assert model.classes == [False, True]
     assert np.isfinite(model.predict(["好", "差"])).all()
@@ -211,9 +214,10 @@ def test_the_paper_s_preset_is_the_model_as_printed():
     assert model.evaluate(*TEST).accuracy > 0.7
 
 
+@needs_gensim
 def test_own_words_and_vectors_without_topics(tmp_path):
     (tmp_path / "glove.txt").write_text("good 1 0 2\nbad -1 0 1\n", encoding="utf-8")
-    options = {"words": ["非常不错"], "vectors": tmp_path / "glove.txt", "topics": 0}
+    options = {"words": ["非常不错"], "vectors": tmp_path / "glove.txt", **QUICK}
     model = fitted(options=options, epochs=1)
     assert "非常不错" in model.vocabulary.tokens
     assert model.network.get_layer("embedding").output_dim == 3

@@ -17,7 +17,7 @@ from tests.servers import call_rest, wait_until
 
 PATH = "/v1/models/echo:predict"
 BODY = json.dumps({"instances": ["a"]}).encode()
-HEAD = f"POST {PATH} HTTP/1.1\r\nContent-Length: {len(BODY)}\r\n\r\n".encode()
+HEAD = f"POST {PATH} HTTP/1.1\r\nHost: x\r\nContent-Length: {len(BODY)}\r\n\r\n".encode()
 REQUEST = PredictRequest(**messages.make_request("echo", "", {"text": [b"a"]})).SerializeToString()
 LARGE = 20 * 2**20  # More than the system's socket buffers hold.
 

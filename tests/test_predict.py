@@ -75,7 +75,7 @@ def test_many_texts_keep_their_order(model):
     close(model.predict(TEXTS * 300), np.tile(model.predict(TEXTS), (300, 1)))
 
 
-@pytest.mark.parametrize("text", ["", " \r\n", "🦖龘", "zzzqqq", "???", None, np.nan, pd.NA])
+@pytest.mark.parametrize("text", ["", " \r\n", "🦖龘", "zzzqqq", "§§§", None, np.nan, pd.NA])
 def test_a_text_with_no_known_token_gets_no_label_and_the_classes_shares(model, text):
     (result,) = model.classify([text])
     assert result.label is None

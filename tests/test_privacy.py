@@ -11,6 +11,7 @@ import pytest
 
 import keras_bam
 from keras_bam.text.discovery import discover_vocabulary
+from tests.quick import quick_bam
 from tests.reviews import reviews
 
 TEXTS, LABELS = reviews(200)
@@ -18,9 +19,9 @@ SECRET = "Zebedee Quixley, Zebedee again, has psoriasis. 欧阳翀昇患癫痫"
 
 
 def traces(tokens):
-    return [
-        t for t in tokens if (len(t) > 3 and t.strip("'") in SECRET.lower()) or t in [*"翀昇癫"]
-    ]
+    """Every model has the ready-made model's tokens, so those tell nothing."""
+    own = set(tokens) - set(keras_bam.pretrained().vocabulary.tokens)
+    return [t for t in own if (len(t) > 3 and t.strip("'") in SECRET.lower()) or t in [*"翀昇癫"]]
 
 
 def test_no_file_has_a_token_that_only_one_text_and_its_copies_have(tmp_path):
@@ -34,7 +35,9 @@ def test_no_file_has_a_token_that_only_one_text_and_its_copies_have(tmp_path):
 
 def test_a_student_keeps_no_token_that_only_one_text_and_its_parts_have(model):
     texts = [*TEXTS[:10], f"{TEXTS[0]}{TEXTS[-1]} {SECRET}"]
-    student = keras_bam.distil(model, texts, augment_to=400, epochs=1, verbose=0)
+    student = keras_bam.distil(
+        model, texts, student=quick_bam(), augment_to=400, epochs=1, verbose=0
+    )
     assert student.vocabulary.tokens != model.vocabulary.tokens
     assert traces(student.vocabulary.tokens) == []
 
@@ -53,6 +56,7 @@ def test_the_file_has_only_sorted_hashes_for_the_texts(request, kind, tmp_path):
     model.save(tmp_path / "m.keras")
     with zipfile.ZipFile(tmp_path / "m.keras") as archive:
         saved = h5py.File(io.BytesIO(archive.read("model.weights.h5")))["vars"]
-    assert set(saved) == {"hashes", "trained", "is_format_1"}
-    for hashes in (saved["hashes"][...], saved["trained"][...]):
+    lists = {name for name in saved if saved[name].ndim}
+    assert {"hashes", "trained"} <= lists <= {"hashes", "trained", "pseudo_hashes"}
+    for hashes in (saved[name][...] for name in lists):
         np.testing.assert_array_equal(hashes, np.unique(hashes))

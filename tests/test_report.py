@@ -18,39 +18,19 @@ from keras_bam.runtime.ready_made import knowledge
 from tests.files import write
 from tests.reviews import reviews
 
-CLAUSES = {
-    "差评": ["物流太慢", "快递很慢", "不新鲜", "有色差", "差评", "垃圾", "东西很差"],
-    "好评": ["包装不错", "很新鲜", "没有色差", "好评", "很满意", "东西很好", "速度很快"],
-}
-ENGLISH = {
-    "差评": ["slow delivery", "the shipping was very slow", "the soup was not fresh", "terrible"],
-    "好评": ["friendly staff", "no problems", "great", "the soup was really fresh"],
-}
 ATTACK = (
     "</td></table><script>document.title='hacked'</script><img src=x onerror=alert(1)>{{ 7*7 }}"
 )
-
-
-@pytest.fixture(scope="module")
-def shop():
-    rng, labels = random.Random(0), ["差评", "好评"] * 300
-    texts = [
-        ", ".join(rng.choices(rng.choice([CLAUSES, ENGLISH])[y], k=rng.randint(1, 4)))
-        for y in labels
-    ]
-    model = keras_bam.build_bam()
-    model.fit(texts, labels, epochs=6, verbose=0)
-    return model
 
 
 def found(complaints):
     return {one.name: one.rows for one in complaints}
 
 
-def test_complaints_are_ranked_within_each_category_under_one_name(shop):
+def test_complaints_are_ranked_within_each_category_under_one_name(model):
     texts = ["Friendly staff but slow delivery."] * 3 + ["The room was filthy. Terrible!"]
     texts += ["No problems. The shipping was very slow"] * 2
-    categories = shop.report(texts, categories=["Post", "Post", "post ", "Post", 7, 7]).categories
+    categories = model.report(texts, categories=["Post", "Post", "post ", "Post", 7, 7]).categories
     assert [(c.name, found(c.complaints)) for c in categories] == [
         ("Post", {"Slow delivery": [0, 1, 2], "Dirty": [3]}),
         ("7", {"Slow delivery": [4, 5]}),
@@ -124,9 +104,9 @@ def test_a_polarity_that_is_not_known_is_asked_for(classes, negative, unknown):
         ClassPolarities.find(classes, negative)
 
 
-def test_a_category_and_a_title_are_masked(shop):
+def test_a_category_and_a_title_are_masked(model):
     names = ["li@example.com", "wu@example.com", "wu@example.com"]
-    report = shop.report(["friendly staff"] * 3, categories=names, title="13800137000.csv")
+    report = model.report(["friendly staff"] * 3, categories=names, title="13800137000.csv")
     assert [category.reviews for category in report.categories] == [2, 1]
     assert not [secret for secret in ("example", "0013") if secret in report.html]
 

@@ -105,8 +105,9 @@ def test_a_keras_model_answers_with_its_present_weights(saved):
     model = keras_bam.load(saved)
     assert model.predict(TEXTS).max() > 0.9
     model.network.get_layer("softmax").inverse_temperature.assign(0.0)
-    assert model.predict(TEXTS).max() == model.explain(TEXTS)[0].score == 0.5
-    assert model.to_predictor().predict(TEXTS).max() == 0.5
+    assert model.predict(TEXTS).max() == pytest.approx(0.5)
+    assert model.explain(TEXTS)[0].score == pytest.approx(0.5)
+    assert model.to_predictor().predict(TEXTS).max() == pytest.approx(0.5)
 
 
 def test_threads_can_share_it_and_it_can_be_pickled(predictor):

@@ -13,6 +13,7 @@ import pytest
 import keras_bam
 from tests.files import write
 from tests.processes import python
+from tests.quick import quick_bam
 from tests.reviews import reviews
 
 TEXTS, LABELS = reviews(101)
@@ -27,7 +28,7 @@ mirrored = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
 texts, labels = reviews(41)
 
 with mirrored.scope():
-    noisy = keras_bam.build_bam()
+    noisy = keras_bam.build_bam(pretrained=False)
 noisy.fit(texts, labels, 10, epochs=1, validation_data=(texts[:1], labels[:1]), verbose=0)
 ids = tf.constant(noisy.tokenizer.encode(texts[:1]))
 def twice(training):
@@ -38,7 +39,7 @@ served = tf.saved_model.load(noisy.export(sys.argv[1])).signatures["serving_defa
 
 def weights(strategy):
     with strategy.scope():
-        model = keras_bam.build_bam(topics=0, dropout=0)
+        model = keras_bam.build_bam(pretrained=False, topics=0, dropout=0)
         model.compile(keras.optimizers.SGD(0.1))
     model.fit(texts, labels, batch_size=5, epochs=1, validation_split=0, verbose=0)
     return np.concatenate([np.ravel(weight) for weight in model.trainable_weights])
@@ -89,7 +90,7 @@ def spy_on_save(model, path):
     open(str(path) + ".json", "w").write(json.dumps(seen))
     save(model, path)
 TextClassifier.train_step, TextClassifier.save = spy_on_step, spy_on_save
-sys.exit(main(["train", sys.argv[1], "-o", sys.argv[2], "--epochs=2", "-q"]))
+sys.exit(main(["train", sys.argv[1], "-o", sys.argv[2], "--epochs=2", "-q", "--no-pretrained"]))
 """
 
 # Workers listen on every address, so they get a network of their own, with only loopback.
@@ -164,7 +165,7 @@ def test_a_killed_run_goes_on_from_its_last_epoch(tmp_path):
             if starts[-1][0] == kill_at:
                 raise Killed
 
-        model = keras_bam.build_bam(topics=0, dropout=0)
+        model = quick_bam(dropout=0)
         spy = keras.callbacks.LambdaCallback(on_epoch_begin=note, on_train_batch_end=kill)
         return model.fit(TEXTS, labels, callbacks=[spy], backup=tmp_path / "backup", verbose=0)
 
@@ -181,7 +182,7 @@ def test_a_killed_run_goes_on_from_its_last_epoch(tmp_path):
 
 
 def test_the_command_resumes_by_itself_and_logs_for_tensorboard(run, data, tmp_path, monkeypatch):
-    command = ("train", data, "-o", tmp_path / "m.keras", "--epochs", 3)
+    command = ("train", data, "-o", tmp_path / "m.keras", "--epochs", 3, "--no-pretrained")
 
     def interrupt(self, epoch, logs):
         if epoch == 2:

@@ -108,7 +108,7 @@ def test_the_server_spark_and_the_phone_give_the_same_labels(model, tmp_path):
 
     # This is the function that a Spark worker calls.
     (frame,) = classify_udf(tmp_path / "themes").func(iter([pd.Series([*TEXTS, None])]))
-    assert frame["labels"].tolist() == [*LABELS, []]
+    assert list(map(list, frame["labels"])) == [*LABELS, []]
 
     folder = model.export(tmp_path / "phone", "tflite")
     phone = runpy.run_path(str(folder / "predict.py"))["Classifier"](folder)

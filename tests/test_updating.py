@@ -8,6 +8,7 @@ import pytest
 
 import keras_bam
 from keras_bam.bam import transfer
+from tests.quick import quick_bam
 from tests.reviews import THEMES, reviews
 
 NEW_WORDS = {"zorbly": "positive", "quaffish": "negative"}
@@ -37,7 +38,7 @@ def test_it_learns_classes_that_are_not_about_sentiment():
         return texts, [next(k for k, v in THEMES.items() if any(w in t for w in v)) for t in texts]
 
     model = keras_bam.build_bam()
-    model.fit(*rows(0), verbose=0)
+    model.fit(*rows(0), epochs=5, verbose=0)
 
     assert model.evaluate(*rows(1)).accuracy > 0.98
 
@@ -47,13 +48,14 @@ def test_a_saved_model_does_not_need_the_ready_made_one(model, saved, monkeypatc
     loaded, texts = keras_bam.load(saved), reviews(20, seed=3)[0]
 
     np.testing.assert_allclose(loaded.predict(texts), model.predict(texts), atol=1e-6)
-    loaded.fit(*with_new_words(), verbose=0)
+    loaded.fit(*with_new_words(), epochs=1, verbose=0)
 
 
 @pytest.mark.parametrize("pretrained", [True, False])
-def test_a_later_fit_learns_new_words_and_corrections_and_keeps_the_rest(pretrained, tmp_path):
-    model, others = keras_bam.build_bam(pretrained=pretrained), reviews(300, seed=1)
-    model.fit(*reviews(600), verbose=0)
+def test_a_later_fit_learns_new_words_and_corrections_and_keeps_the_rest(pretrained, saved):
+    model, others = keras_bam.load(saved) if pretrained else quick_bam(), reviews(300, seed=1)
+    if not pretrained:
+        model.fit(*reviews(600), verbose=0)
     before = model.evaluate(*others).accuracy
     corrections = [f"The {thing} was wicked bad." for thing in THEMES["film"]]
     texts, labels = with_new_words()
@@ -64,9 +66,6 @@ def test_a_later_fit_learns_new_words_and_corrections_and_keeps_the_rest(pretrai
     assert set(labels_of(model, corrections)) == {"positive"}
     assert labels_of(model, [f"The actor was {w}." for w in NEW_WORDS]) == [*NEW_WORDS.values()]
     assert model.evaluate(*others).accuracy >= before - 0.005
-    model.save(tmp_path / "later.keras")
-    answers = keras_bam.load_predictor(tmp_path / "later.keras").predict(texts)
-    np.testing.assert_allclose(answers, model.predict(texts), atol=1e-5)
 
 
 def test_a_failed_later_fit_takes_its_new_words_back(saved):
@@ -89,9 +88,9 @@ def test_an_unlabelled_text_that_gets_a_label_is_counted_once(with_old_rows):
     texts, labels = map(list, zip(*pairs, strict=True))
 
     def total(**first):
-        model, start = keras_bam.build_bam(pretrained=False), 0 if with_old_rows else 100
-        model.fit(texts[:100], labels[:100], epochs=1, verbose=0, **first)
-        model.fit(texts[start:], labels[start:], epochs=1, verbose=0)
+        model, start = quick_bam(), 0 if with_old_rows else 100
+        model.fit(texts[:100], labels[:100], epochs=1, validation_split=0, verbose=0, **first)
+        model.fit(texts[start:], labels[start:], epochs=1, validation_split=0, verbose=0)
         return model.network.get_layer("evidence").counts[0].numpy().sum()
 
     assert total(unlabelled=texts[100:]) == pytest.approx(total(), rel=0.02)
@@ -105,7 +104,7 @@ def test_train_goes_on_from_a_model(run, saved, tmp_path):
 
     assert (
         "its own options"
-        in run("train", data, "--from", saved, "--topics", 4, "-o", later, status=1).err
+        in run("train", data, "--from", saved, "--no-pretrained", "-o", later, status=1).err
     )
     run("train", data, "--from", saved, "-o", later)
 

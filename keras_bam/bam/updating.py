@@ -15,7 +15,7 @@ from keras_bam.runtime.engine import Engine
 from keras_bam.text.tokenizer import Tokens
 from keras_bam.training.splits import Split
 
-_ROUNDS = 8
+_ROUNDS = 12
 _GROWTH = 3
 _SURE_ENOUGH = 0.6
 

@@ -37,7 +37,7 @@ def load_model(options: argparse.Namespace) -> Any:
 
 
 def with_classes(rows: "Rows", classes: list[Any], options: argparse.Namespace) -> "Rows":
-    """Spells the labels as the model does. One that was not trained here also takes 好评 or stars."""
+    """Spells the labels as the model does. A ready-made one also takes 好评 or stars."""
     from keras_bam.report.polarity import named_polarities
 
     if options.model is None or is_classifier_name(options.model):

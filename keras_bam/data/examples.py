@@ -130,7 +130,7 @@ def _is_table(labels: Any, classes: Sequence[Label]) -> bool:
     if not (isinstance(labels, list | tuple) and labels and isinstance(labels[0], _COLLECTIONS)):
         return False
     try:
-        table = np.asarray(labels)
+        table: np.ndarray = np.asarray(labels)
     except ValueError:  # The rows differ in length.
         return False
     if table.ndim != 2 or table.shape[1] < 2 or table.dtype.kind not in "biuf":

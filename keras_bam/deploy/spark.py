@@ -60,7 +60,9 @@ def classify_udf(folder: str | os.PathLike[str], batch_size: int = 4_096) -> Any
             if "labels" not in results:
                 return results
             # Spark takes lists of different lengths only a row at a time.
-            results["labels"] = [[x.decode() for x in row if x] for row in results["labels"]]
+            results["labels"] = [
+                np.array([x.decode() for x in row if x], object) for row in results["labels"]
+            ]
             rows = zip(*(results[field] for field in fields), strict=True)
             return [dict(zip(fields, row, strict=True)) for row in rows]
 

@@ -64,7 +64,8 @@ class ExportedBdpt(BasePredictor):
         rows = [
             dict(zip(features, row, strict=True)) for row in zip(*features.values(), strict=True)
         ]
-        probabilities, lengths = [], []
+        probabilities: list[np.ndarray] = []
+        lengths: list[int] = []
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             tokens = [self._tokenizer(**row) for row in rows[start : start + _ROWS_AT_ONCE]]
             with self._lock:

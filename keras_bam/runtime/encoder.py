@@ -16,7 +16,7 @@ _BATCH_TOKENS = 256
 class LiteEncoder:
     """A model of aspects has two more signatures, so that it reads a text only once.
 
-    `stage_1` maps `ids` to `states`, and to the `tags` of the aspects. `stage_2` maps those `states`,
+    `stage_1` maps `ids` to `states` and the `tags` of the aspects. `stage_2` maps those `states`,
     and `ids` with one aspect marked, to `probabilities`; and to the `tags` of its opinions, if the
     model knows opinions.
 
@@ -56,7 +56,8 @@ class LiteEncoder:
         """
         tokens = [tokenizer.with_spans(text) for text in texts]
         encoded = self.run("stage_1", tokens)
-        owners, spans = [], []
+        owners: list[int] = []
+        spans: list[tuple[int, int]] = []
         for index, (own, outputs) in enumerate(zip(tokens, encoded, strict=True)):
             spans += tagged_spans(own, outputs["tags"][: len(own)])
             owners += [index] * (len(spans) - len(owners))

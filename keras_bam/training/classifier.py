@@ -30,6 +30,9 @@ from keras_bam.training.splits import Split, TrainingData, new_unlabelled, split
 _VALIDATION_BATCH_SIZE = 256
 _LEAST_ROWS_TO_SPLIT_AGAIN = 100
 
+# TensorFlow takes a few short runs in one process, as in a grid search, for a fault, and warns.
+tf.get_logger().addFilter(lambda record: "_make_function.<locals>" not in record.getMessage())
+
 
 class TextClassifier(TextModel):
     """A `TextModel` that can be trained. A subclass puts these steps together in `_train`."""

@@ -62,7 +62,8 @@ def open_xml(text: TextFile, options: ReadOptions) -> Table:
 def _terms(sentence: Element) -> list[aspects.Term]:
     def terms(tag: str, word: str) -> list[aspects.Term]:
         keys = (word, "from", "to", "polarity")
-        return [aspects.Term(*(term.get(key, "") for key in keys)) for term in sentence.iter(tag)]
+        cells = ([term.get(key, "") for key in keys] for term in sentence.iter(tag))
+        return [aspects.Term(text, start, end, label) for text, start, end, label in cells]
 
     opinions = [term for term in terms("Opinion", "target") if term.text not in ("", "NULL")]
     return terms("aspectTerm", "term") + aspects.distinct(opinions)
