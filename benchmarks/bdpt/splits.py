@@ -23,6 +23,7 @@ CORPORA = {
     "laptops": "semeval2014-laptops",
     "mams": "mams",
     "rumours": "rumoureval2017",
+    "threads": "rumoureval2017",
     "phones": "phone-aspects-zh",
 }
 WITH_OPINIONS = {
@@ -33,7 +34,7 @@ WITH_OPINIONS = {
 TRIPLETS = {"restaurants": "14res", "laptops": "14lap"}
 """ASTE-V2 adds opinions to some of SemEval's sentences."""
 
-_WITH_VALIDATION = ("mams", "rumours")
+_WITH_VALIDATION = ("mams", "rumours", "threads", *WITH_OPINIONS)
 _SHARING_SENTENCES = ("restaurants", "laptops", "mams", "14res", "14lap")
 
 
@@ -44,6 +45,13 @@ def published(name: str, split: str) -> Rows:
         (rows,) = _corpus_with_opinions(name)["dev" if split == "validation" else split]
     else:
         rows = datasets.load(CORPORA[name], split)
+    if name == "threads":  # A reply is read with all that its thread offers, not only its parent.
+        cells = zip(*map(rows.columns.get, ("depth", "source_post")), rows.inputs["parent"], strict=True)
+        parents = [
+            f"Depth {depth}. {parent}" + (f" Source: {source}" if int(depth) > 1 else "")
+            for depth, source, parent in cells
+        ]
+        rows = dataclasses.replace(rows, inputs=rows.inputs | {"parent": parents})
     return dataclasses.replace(rows.only(list(rows.inputs)), columns={})
 
 

@@ -8,7 +8,7 @@ from keras import ops
 from keras_bam.bdpt.bert import Bert, BertSizes
 from keras_bam.bdpt.hardware import has_gpu
 from keras_bam.bdpt.marker import AspectMarker
-from keras_bam.bdpt.tagger import SpanTagger
+from keras_bam.bdpt.tagger import AspectTagger, SpanTagger
 from keras_bam.core.options import BdptOptions
 from keras_bam.core.task import Task
 from keras_bam.layers import SyntaxBlockPooling
@@ -66,8 +66,10 @@ class BdptNetwork:
             len(task.classes), kernel_initializer=start, name="classifier"
         )
         self.head = make_head(task.multi_label)
-        self.tagger: Any = _tagger("aspect_tagger", sizes) if task.finds_aspects else None
-        self.opinion_tagger = _tagger("opinion_tagger", sizes) if task.finds_opinions else None
+        self.tagger: Any = AspectTagger(name="aspect_tagger") if task.finds_aspects else None
+        self.opinion_tagger = SpanTagger(name="opinion_tagger") if task.finds_opinions else None
+        for tagger in filter(None, (self.tagger, self.opinion_tagger)):
+            tagger.build((None, None, sizes.width))
 
         ids = keras.Input((None, CHANNELS), dtype="int32", name="ids")
         probabilities = self.classify(ids, self.encode(ids)).probabilities
@@ -133,12 +135,6 @@ class BdptNetwork:
             parts.append(blocks)
         features = self.dropout(ops.concatenate(parts, axis=-1), training=training)
         return Outputs(self.head(self.classifier(features), is_token[:, :1]), attention, states)
-
-
-def _tagger(name: str, sizes: BertSizes) -> SpanTagger:
-    tagger = SpanTagger(name=name)
-    tagger.build((None, None, sizes.width))
-    return tagger
 
 
 def _runs_of_one_text(token_ids: Tensor) -> tuple[Tensor, Tensor]:

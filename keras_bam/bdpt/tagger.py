@@ -53,6 +53,11 @@ class SpanTagger(keras.layers.Layer):
         return (*states_shape[:-1], 3)
 
 
+@keras.saving.register_keras_serializable("keras_bam")
+class AspectTagger(SpanTagger):
+    """The tagger of aspects. Keras finds a layer's saved weights by the name of its class."""
+
+
 def to_tags(tokens: np.ndarray, spans: Iterable[Span]) -> np.ndarray:
     """Returns the true tags of one row's tokens, which have their spans."""
     starts, ends = tokens[:, START], tokens[:, END]

@@ -64,7 +64,8 @@ class SyntaxBlockPooling(keras.layers.Layer):
         numbers = ops.reshape(ops.arange(1, self.blocks + 1, dtype=block_ids.dtype), (1, -1, 1))
         is_member = ops.equal(ops.expand_dims(block_ids, 1), numbers)
         attention = ops.softmax(ops.where(is_member, ops.expand_dims(scores, 1), -1e4))
-        attention *= ops.cast(is_member, attention.dtype)
+        # Not in place: PyTorch needs the softmax as it was, for its gradient.
+        attention = attention * ops.cast(is_member, attention.dtype)
         pooled = ops.reshape(ops.matmul(attention, states), (-1, self.blocks * states.shape[-1]))
         return pooled, ops.sum(attention, axis=1)
 

@@ -10,7 +10,7 @@ from typing import Any
 from keras_bam.data.sources import File
 from keras_bam.data.table import Table
 
-_HEADER = ["id", "thread", "text", "parent", "label", "part"]
+_HEADER = ["id", "thread", "text", "parent", "label", "part", "source_post", "depth"]
 
 
 def has_threads(files: Sequence[File]) -> bool:
@@ -40,15 +40,19 @@ def open_threads(name: str, files: Sequence[File]) -> Table:
         parents = dict(_parents(structures.get(folder, {}), texts))
         source = texts.get(folder.name, "")
         for tweet, text in texts.items():
-            parent = "" if tweet == folder.name else parents.get(tweet) or source
-            rows.append([tweet, folder.name, text, parent, *labels.get(tweet, ("", ""))])
+            parent, depth = ("", 0) if tweet == folder.name else parents.get(tweet, ("", 1))
+            inputs = text, parent or (source if depth else "")
+            label = labels.get(tweet, ("", ""))
+            rows.append([tweet, folder.name, *inputs, *label, source, str(depth)])
     return Table.from_rows(name, _HEADER, rows)
 
 
-def _parents(tree: Any, texts: dict[str, str], above: str = "") -> Iterator[tuple[str, str]]:
+def _parents(
+    tree: Any, texts: dict[str, str], above: str = "", depth: int = 0
+) -> Iterator[tuple[str, tuple[str, int]]]:
     for tweet, replies in tree.items() if isinstance(tree, dict) else ():
-        yield tweet, above
-        yield from _parents(replies, texts, texts.get(tweet, above))
+        yield tweet, (above, depth)
+        yield from _parents(replies, texts, texts.get(tweet, above), depth + 1)
 
 
 def _load(file: File) -> dict[str, Any]:
