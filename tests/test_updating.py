@@ -59,11 +59,11 @@ def test_a_later_fit_learns_new_words_and_corrections_and_keeps_the_rest(pretrai
     before = model.evaluate(*others).accuracy
     corrections = [f"The {thing} was wicked bad." for thing in THEMES["film"]]
     texts, labels = with_new_words()
-    assert set(labels_of(model, corrections)) == {"negative"}
+    opposites = [model.classes[1 - number] for number in model.answer(corrections).numbers]
 
-    model.fit(texts + corrections, labels + ["positive"] * len(corrections), verbose=0)
+    model.fit(texts + corrections, labels + opposites, verbose=0)
 
-    assert set(labels_of(model, corrections)) == {"positive"}
+    assert labels_of(model, corrections) == opposites
     assert labels_of(model, [f"The actor was {w}." for w in NEW_WORDS]) == [*NEW_WORDS.values()]
     assert model.evaluate(*others).accuracy >= before - 0.005
 

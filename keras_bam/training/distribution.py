@@ -66,10 +66,10 @@ def separate_noise(strategy: tf.distribute.Strategy, model: keras.Model) -> None
 
 
 class WorkerSteps(keras.Model):
-    """Lets Keras 3's `fit` run under `MultiWorkerMirroredStrategy`.
+    """Lets Keras 3's `fit` run on several devices or workers.
 
-    Keras hands per-replica values to its symbolic build, and averages each of a step's
-    logs over an axis that a scalar lacks.
+    Keras builds from the mean of the replicas' batches, which turns ids into floats. With workers,
+    it also averages each of a step's logs over an axis that a scalar lacks.
     """
 
     def train_step(self, data: Any) -> dict[str, tf.Tensor]:
@@ -81,8 +81,7 @@ class WorkerSteps(keras.Model):
         return self._with_axis(super().test_step(data))
 
     def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
-        if not _has_workers(self.distribute_strategy):
-            super()._maybe_symbolic_build(*args, **kwargs)
+        """Does nothing, as the network is built already."""
 
     def _with_axis(self, logs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         if not _has_workers(self.distribute_strategy):
