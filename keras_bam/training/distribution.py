@@ -80,8 +80,14 @@ class WorkerSteps(keras.Model):
         """As in Keras."""
         return self._with_axis(super().test_step(data))
 
-    def _maybe_symbolic_build(self, *args: Any, **kwargs: Any) -> None:
-        """Does nothing, as the network is built already."""
+    def _maybe_symbolic_build(self, iterator: Any = None, data_batch: Any = None) -> None:
+        strategy = self.distribute_strategy
+        if _has_workers(strategy):
+            return
+        if strategy.num_replicas_in_sync > 1 and iterator is not None:
+            _, _, batches = next(iter(iterator))
+            iterator, data_batch = None, strategy.experimental_local_results(next(batches))[0]
+        super()._maybe_symbolic_build(iterator, data_batch)
 
     def _with_axis(self, logs: dict[str, tf.Tensor]) -> dict[str, tf.Tensor]:
         if not _has_workers(self.distribute_strategy):
