@@ -65,7 +65,7 @@ def bam(corpus: str, labels: int | str, seed: int, variant: str) -> dict[str, fl
     options: dict[str, Any] = {"topics": 0} if "no topics" in variant else {}
     if "BERT" in variant:
         options["vectors"] = DEFAULT_BACKBONES["en" if corpus == "sst2" else "zh"]
-    model = keras_bam.build_bam(seed=seed, pretrained=False, **options)
+    model = keras_bam.build_bam(seed=seed, pretrained=False, **{"vectors": "fasttext"} | options)
     more = unlabelled if "unlabelled" in variant else None
     model.fit(*corpora.columns(fold.train), unlabelled=more, verbose=0)
     return _score(model, fold)
@@ -85,7 +85,10 @@ def student(corpus: str, labels: int | str) -> dict[str, float]:
     """A BAM, distilled from that teacher over all training texts."""
     (fold, unlabelled), path = split(corpus, labels, 0), model_path("teacher", corpus, labels)
     texts = corpora.columns(fold.train)[0] + unlabelled
-    empty, answers = keras_bam.build_bam(pretrained=False), path.with_suffix(".answers")
+    empty, answers = (
+        keras_bam.build_bam(pretrained=False, vectors="fasttext"),
+        path.with_suffix(".answers"),
+    )
     model = keras_bam.distil(path, texts, student=empty, answers=answers, verbose=2)
     model.save(model_path("student", corpus, labels))
     return _score(model, fold)

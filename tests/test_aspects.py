@@ -277,7 +277,7 @@ def test_a_report_ranks_aspects_by_complaints_and_by_praise(finder):
     ]
     assert report.overall.counts == [0, 0, 0, 4, 1]
     (complaint,) = finder.complaints([MIXED])
-    assert (complaint.name, complaint.spans) == ("wine", [(29, 33)])
+    assert (complaint.name, complaint.spans) == ("wine", [(29, 41)])
 
 
 def test_a_report_takes_the_aspects_and_labels_that_a_file_has(run, path, tmp_path):

@@ -46,7 +46,9 @@ def published(name: str, split: str) -> Rows:
     else:
         rows = datasets.load(CORPORA[name], split)
     if name == "threads":  # A reply is read with all that its thread offers, not only its parent.
-        cells = zip(*map(rows.columns.get, ("depth", "source_post")), rows.inputs["parent"], strict=True)
+        cells = zip(
+            *map(rows.columns.get, ("depth", "source_post")), rows.inputs["parent"], strict=True
+        )
         parents = [
             f"Depth {depth}. {parent}" + (f" Source: {source}" if int(depth) > 1 else "")
             for depth, source, parent in cells

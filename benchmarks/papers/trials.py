@@ -73,7 +73,9 @@ def network(corpus: str, seed: int, design: Design) -> dict[str, float]:
 def ours(corpus: str, seed: int, departure: str) -> dict[str, float]:
     """The package's BAM, with one of its departures from the paper undone."""
     return _fit(
-        keras_bam.build_bam(seed=seed, pretrained=False, **DEPARTURES[departure]),
+        keras_bam.build_bam(
+            seed=seed, pretrained=False, vectors="fasttext", **DEPARTURES[departure]
+        ),
         split(corpus, seed),
     )
 

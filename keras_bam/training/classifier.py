@@ -219,7 +219,9 @@ class TextClassifier(TextModel):
             self._compile(optimizer, dataset.is_soft, dataset.has_unlabelled)
             if not self.optimizer.built:
                 self.optimizer.build(self.trainable_variables)
-            if not tf.distribute.has_strategy():  # Under one, metrics can only be updated in a step.
+            if (
+                not tf.distribute.has_strategy()
+            ):  # Under one, metrics can only be updated in a step.
                 # A step that makes the metrics' variables is traced twice, which takes seconds.
                 even = tf.fill([1, len(self.classes)], 1 / len(self.classes))
                 self.compute_metrics(None, tf.constant(dataset.targets[:1]), even, None)

@@ -34,7 +34,7 @@ class AspectThemes:
         self._known = known
         aspects = [aspect for own in found for aspect in own]
         self._rows = np.repeat(np.arange(len(found)), list(map(len, found)))
-        self._spans = np.array([(a.start, a.end) for a in aspects], int).reshape(-1, 2)
+        self._spans = np.array(list(map(_with_opinion, aspects)), int).reshape(-1, 2)
         table = np.array([[*aspect.probabilities.values()] for aspect in aspects])
         self._sides = polarities.by_polarity(table.reshape(-1, len(polarities.of_classes)))
         self.probabilities = np.zeros((len(found), 3))
@@ -62,3 +62,10 @@ class AspectThemes:
         firsts = self._known.words.group(common)
         names |= {key: names[common[first]] for key, first in zip(common, firsts, strict=True)}
         return [names[keys[term]] for term in self._terms]
+
+
+def _with_opinion(aspect: Aspect) -> tuple[int, int]:
+    """Returns the shortest span that has the aspect and the words that judge it."""
+    edges = aspect.start, aspect.end, aspect.opinion_start, aspect.opinion_end
+    known = [edge for edge in edges if edge is not None]
+    return min(known), max(known)
