@@ -14,8 +14,8 @@ _SURE = 0.92
 """Below this probability, a theme of the catalogue gives way to one that is discovered."""
 
 _REVIEW_WEIGHT = 0.5
-_CLEAR_LEANING = 0.7
-"""How far a clause with no known theme must lean to a side, to count for a discovered one."""
+_LEAST_LEANING, _CLEAR_LEANING = 0.4, 0.7
+"""How far a clause must lean to a side: to count for a known theme, and for a discovered one."""
 
 
 class ClauseThemes:
@@ -40,7 +40,7 @@ class ClauseThemes:
         The user's themes come first, then the catalogue's, and then those that are discovered.
         """
         clauses, leanings = self._clauses, self._leanings * (1 if is_praise else -1)
-        is_on_side = leanings > 0
+        is_on_side = leanings > _LEAST_LEANING
         numbers, places = np.unique(clauses.numbers[is_on_side], return_inverse=True)
         texts = self._texts[numbers].tolist()
 
