@@ -12,6 +12,7 @@ from keras_bam.data.rows import Rows
 Pairs = list[tuple[str, str]]
 
 NAMES = ("hotel", "waimai", "sst2", "nlpcc-emotion")
+WITH_TEST_SETS = ("sst2", "nlpcc-emotion")
 RUNS = 5
 
 
@@ -26,7 +27,7 @@ class Fold:
 
 def read(name: str) -> tuple[Pairs, Pairs]:
     """Returns a corpus's distinct training rows, and its test rows if it has its own."""
-    splits = ("train", "validation", "test") if name in ("sst2", "nlpcc-emotion") else ("train",)
+    splits = ("train", "validation", "test") if name in WITH_TEST_SETS else ("train",)
     parts = [datasets.load(name, split) for split in splits]
     train = Rows.joined(name, parts[:2]).clean()
     if len(parts) == 1:

@@ -35,7 +35,7 @@ def cases() -> list[list[runs.Run]]:
 def main() -> None:
     """Prints a row for each corpus of each setting."""
     runs.complete(run for case in cases() for run in case)
-    figures = ("accuracy", "f1", "told_apart", "terms", "terms_and_labels")
+    figures = ("accuracy", "f1", "told_apart", "aspects", "labelled_aspects", "triplets")
     table = []
     for case in cases():
         corpora, backbone, variant = case[0].arguments[:3]

@@ -49,8 +49,7 @@ def trial(
         )
         for name, own in zip(names, validation, strict=True):
             scored[name]["validation"] = own
-        held = Rows.joined(corpora, validation)
-        split = {"validation_data": (held, held.labels)}
+        split = {"validation_data": Rows.joined(corpora, validation)}
     else:
         training, split = [splits.training_rows(name) for name in names], {"validation_split": 0}
     rows = Rows.joined(corpora, training)
@@ -59,8 +58,6 @@ def trial(
         name: {part: _scores(model, rows) for part, rows in parts.items()}
         for name, parts in scored.items()
     }
-    for name in names if model.task.finds_aspects else ():
-        results[name]["test"] |= _extraction(model, scored[name]["test"])
     return results
 
 
@@ -76,28 +73,6 @@ def _scores(model: "keras_bam.BDPT", rows: Rows) -> dict[str, float]:
         by_text[text].append((label, answer))
     mixed = [own for own in by_text.values() if len({label for label, _ in own}) > 1]
     told_apart = sum(len({answer for _, answer in own}) > 1 for own in mixed)
+    if model.task.finds_aspects:
+        scores |= {name: own.f1 for name, own in model.evaluate(rows).extraction.items()}
     return scores | {"told_apart": told_apart / max(len(mixed), 1)}
-
-
-def _extraction(model: "keras_bam.BDPT", rows: Rows) -> dict[str, float]:
-    """Returns exact-match F1 over all sentences: of the terms, and of terms with their labels.
-
-    A term that is labelled `conflict` counts among the terms, and not among those with labels.
-    """
-    texts = splits.all_texts(rows)
-    found = {
-        (text, (aspect.start, aspect.end)): aspect.label
-        for text, aspects in zip(texts, model.find_aspects(texts), strict=True)
-        for aspect in aspects
-    }
-    truth = dict(zip(zip(*rows.inputs.values(), strict=True), rows.labels, strict=True))
-    conflicts = {row for row in zip(*rows.unlabelled.values(), strict=True) if row[1]}
-    labelled = {pair for pair in found.items() if pair[0] not in conflicts}
-    return {
-        "terms": _f1(set(found), set(truth) | conflicts),
-        "terms_and_labels": _f1(labelled, set(truth.items())),
-    }
-
-
-def _f1(found: set[Any], truth: set[Any]) -> float:
-    return 2 * len(found & truth) / (len(found) + len(truth))
