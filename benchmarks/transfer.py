@@ -16,7 +16,7 @@ from benchmarks.measuring import markdown_table
 
 _SEEDS = {100: 2, 500: 2, "all": 1}
 _CORRECTIONS = 30
-_ROUND, _ROUND_SEEDS = 200, 1
+_ROUND, _ROUND_SEEDS = 200, 3
 
 
 def sample(corpus: str, labels: int | str, seed: int) -> corpora.Fold:
