@@ -4,7 +4,7 @@ OLDER_PYTHON ?= python3.13
 BIN := .venv/bin
 PARSERS := en_core_web_sm zh_core_web_sm
 
-.PHONY: install demo test test-serving test-colab lint benchmarks speed clean
+.PHONY: install demo test test-slow test-serving test-colab lint benchmarks speed clean
 
 install: .venv/has-demo .venv/has-test .venv/has-lint .venv/parsers .venv/gensim
 
@@ -12,7 +12,11 @@ demo: .venv/has-demo
 	$(BIN)/python examples/demo.py
 
 test: .venv/has-test .venv/parsers .venv/gensim
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m 'not slow'
+
+# Several workers, Spark and the notebooks. Spark needs Java.
+test-slow: .venv/has-test .venv/parsers
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile -m slow
 
 # Adds the tests that need the pinned server's own TensorFlow, and tf-models-official.
 test-serving: .venv/has-test .venv/parsers .venv/server/ready
@@ -49,7 +53,7 @@ $(BIN)/pip:
 
 # The package with one of its extras, at the pinned versions.
 .venv/has-%: pyproject.toml constraints.txt $(wildcard requirements/*) | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[$*]'
 	touch $@
 
 # spaCy's pipelines are not on PyPI. They come from conda-forge where micromamba is installed,

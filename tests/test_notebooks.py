@@ -17,6 +17,8 @@ from tests.berts import aspect_rows, needs_parsers
 from tests.files import write, write_tree
 from tests.reviews import reviews
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 COLAB_PYTHON = os.environ.get("COLAB_PYTHON")
 

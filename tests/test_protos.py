@@ -28,7 +28,8 @@ def test_each_field_is_the_official_one(name):
 
 def test_a_relayed_request_keeps_the_fields_that_are_not_defined_here():
     fields = messages.make_request("hotel", "spans", {"text": [b"a", b"\xff"], "start": [0, -1]})
-    request = predict_pb2.PredictRequest(**fields, client_id=b"caller")
+    request = predict_pb2.PredictRequest(client_id=b"caller")
+    request.MergeFromString(protos.PredictRequest(**fields).SerializeToString())
     request.model_spec.version.value = 0
     request.inputs["other"].CopyFrom(tf.make_tensor_proto(0.5, tf.float64))
     relayed = protos.PredictRequest.FromString(request.SerializeToString()).SerializeToString()
@@ -42,7 +43,8 @@ def test_tensors_are_written_and_read_as_tensorflow_does(dtype, shape):
     array = array.astype(bytes).astype(object) if dtype is object else array.astype(dtype)
     theirs = tf.make_tensor_proto(array)
     ours = messages.make_tensor(theirs.dtype, shape, array.ravel().tolist())
-    response = predict_pb2.PredictResponse(outputs={"ours": ours, "theirs": theirs})
+    response = predict_pb2.PredictResponse(outputs={"theirs": theirs})
+    response.outputs["ours"].MergeFromString(ours.SerializeToString())
     np.testing.assert_array_equal(tf.make_ndarray(response.outputs["ours"]), array, strict=True)
     for tensor in protos.PredictResponse.FromString(response.SerializeToString()).outputs.values():
         np.testing.assert_array_equal(messages.to_array(tensor), array, strict=True)

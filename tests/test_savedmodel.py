@@ -127,6 +127,7 @@ def test_the_monitoring_config_parses():
     assert config.prometheus_config.enable
 
 
+@pytest.mark.slow
 def test_spark_scores_a_column_on_two_executors(model, exported, tmp_path):
     if not shutil.which("java"):
         pytest.skip("Spark needs Java")

@@ -125,6 +125,7 @@ def data(tmp_path):
     return write(tmp_path / "data.csv", [("text", "label"), *zip(TEXTS, LABELS, strict=True)])
 
 
+@pytest.mark.slow
 def test_two_workers_share_the_rows_and_agree_and_only_the_chief_writes(data, tmp_path):
     done = two_workers(tmp_path, data, data)
     assert done.returncode == 0, done.stderr[-3000:]
@@ -141,6 +142,7 @@ def test_two_workers_share_the_rows_and_agree_and_only_the_chief_writes(data, tm
     assert max(map(len, rows)) < 0.6 * len(rows[0] | rows[1])
 
 
+@pytest.mark.slow
 def test_workers_with_other_data_stop(data, tmp_path):
     other = write(
         tmp_path / "other.csv", [("text", "label"), *zip(TEXTS, LABELS[::-1], strict=True)]

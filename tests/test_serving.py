@@ -162,7 +162,7 @@ def test_rest_has_tf_servings_status_codes(server, path, body, status):
 )
 def test_grpc_has_tf_servings_status_codes(server, method, fields, code):
     if method == "Predict":
-        good = messages.make_request("hotel", "", {"text": [b"good"]})
+        good = {"model_spec": {"name": "hotel"}, "inputs": {"text": tf.make_tensor_proto(["good"])}}
         request = predict_pb2.PredictRequest(**good | fields)
     else:
         request = MetadataRequest(**fields)

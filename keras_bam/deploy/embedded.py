@@ -130,7 +130,7 @@ def _reason(error: tf.errors.OpError) -> str:
     return f"The model failed on this request ({cause:.200})."
 
 
-def _tensor(result: tf.Tensor) -> dict[str, Any]:
+def _tensor(result: tf.Tensor) -> Message:
     array = result.numpy()
     return messages.make_tensor(result.dtype.as_datatype_enum, array.shape, array.ravel().tolist())
 

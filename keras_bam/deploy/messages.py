@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from keras_bam.deploy.protos import Message
+from keras_bam.deploy.protos import Message, TensorProto
 
 SERVICE = "tensorflow.serving.PredictionService"
 DEFAULT_SIGNATURE = "serving_default"
@@ -31,16 +31,17 @@ def signature_for(inputs: Collection[str]) -> str:
     return "spans" if "start" in inputs else DEFAULT_SIGNATURE
 
 
-def make_tensor(dtype: int, shape: Sequence[int], values: Sequence[Any]) -> dict[str, Any]:
-    """Returns the fields of a `TensorProto`, with a flat list of values, as TF Serving has it."""
+def make_tensor(dtype: int, shape: Sequence[int], values: Sequence[Any]) -> Message:
+    """Returns a `TensorProto` with a flat list of values, as TF Serving has it."""
     field, _ = _STORAGE[dtype]
-    return {"dtype": dtype, "tensor_shape": {"dim": [{"size": n} for n in shape]}, field: values}
+    dimensions = {"dim": [{"size": n} for n in shape]}
+    return TensorProto(dtype=dtype, tensor_shape=dimensions, **{field: values})
 
 
 def make_request(
     model: str, signature: str, inputs: Mapping[str, Sequence[bytes] | Sequence[int]]
 ) -> dict[str, Any]:
-    """Returns the fields of a `PredictRequest`, for this package's class or the official one.
+    """Returns the fields of a `PredictRequest`.
 
     Each input is a column of byte strings or of integers.
     """

@@ -6,11 +6,10 @@ the fields that this package uses. Any other field of a parsed message is kept a
 
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from keras_bam.core.protobuf_schema import define_messages
 
 type Message = Any
 
-# Each field is "[repeated | map] type name number". A map's keys are strings.
 _SCHEMA = {
     "Int64Value": ["int64 value 1"],
     "Dim": ["int64 size 1"],
@@ -39,30 +38,6 @@ _SCHEMA = {
 }
 
 
-def _add_field(message: descriptor_pb2.DescriptorProto, declaration: str) -> None:
-    *label, kind, name, number = declaration.split()
-    if label == ["map"]:
-        entry = message.nested_type.add(name=f"{name.title()}Entry", options={"map_entry": True})
-        _add_field(entry, "string key 1")
-        _add_field(entry, f"{kind} value 2")
-        kind = entry.name
-    field = message.field.add(name=name, number=int(number))
-    field.label = field.LABEL_REPEATED if label else field.LABEL_OPTIONAL
-    if kind.islower():
-        field.type = getattr(field, f"TYPE_{kind.upper()}")
-    else:
-        field.type, field.type_name = field.TYPE_MESSAGE, kind
-
-
-def _define(*names: str) -> list[Any]:
-    file = descriptor_pb2.FileDescriptorProto(name="predict.proto", syntax="proto3")
-    for name, declarations in _SCHEMA.items():
-        message = file.message_type.add(name=name)
-        for declaration in declarations:
-            _add_field(message, declaration)
-    pool = descriptor_pool.DescriptorPool()  # A private one cannot clash with TensorFlow's.
-    pool.Add(file)
-    return [message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in names]
-
-
-PredictRequest, PredictResponse = _define("PredictRequest", "PredictResponse")
+PredictRequest, PredictResponse, TensorProto = define_messages(
+    _SCHEMA, "PredictRequest", "PredictResponse", "TensorProto"
+)

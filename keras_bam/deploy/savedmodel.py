@@ -12,6 +12,7 @@ from keras_bam.core.decision import decide, decide_each
 from keras_bam.core.limits import MAX_TEXT_LENGTH
 from keras_bam.core.task import Task
 from keras_bam.deploy import messages, probes, versions
+from keras_bam.deploy.protos import PredictRequest
 from keras_bam.graph.classification import GraphClassifier
 from keras_bam.graph.conversion import Signatures, as_os_error, write_saved_model
 from keras_bam.graph.features import trace
@@ -118,7 +119,9 @@ def _write_warm_up(signatures: Signatures, folder: Path) -> None:
                 specs = tf.nest.flatten(signature.structured_input_signature)
                 for rows in (1, 16):
                     inputs = probes.warm_up([spec.name for spec in specs], rows)
-                    request = messages.make_request("", name, inputs)
-                    file.write(PredictionLog(predict_log={"request": request}).SerializeToString())
+                    request = PredictRequest(**messages.make_request("", name, inputs))
+                    log = PredictionLog()
+                    log.predict_log.request.MergeFromString(request.SerializeToString())
+                    file.write(log.SerializeToString())
     except tf.errors.OpError as error:
         raise as_os_error(error, folder) from error

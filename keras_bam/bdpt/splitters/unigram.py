@@ -2,22 +2,31 @@
 
 import tensorflow as tf
 import tensorflow_text
-from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from keras_bam.bdpt.splitters.characters import Folding
+from keras_bam.core.protobuf_schema import define_messages
 from keras_bam.graph.ragged import matched_spans
 from keras_bam.text.unigram import WORD_START, Tokenizer
 from keras_bam.text.vocabulary import UnigramVocabulary
+
+# From SentencePiece's sentencepiece_model.proto.
+_SCHEMA = {
+    "SentencePiece": ["string piece 1", "float score 2", "int32 type 3"],
+    "NormalizerSpec": ["string name 1"],
+    "ModelProto": ["repeated SentencePiece pieces 1", "NormalizerSpec normalizer_spec 3"],
+}
+_NORMAL, _UNKNOWN, _CONTROL = 1, 2, 3
+(_ModelProto,) = define_messages(_SCHEMA, "ModelProto")
 
 
 class UnigramSplitter:
     """Folds each character, and finds the pieces with TensorFlow Text's SentencePiece."""
 
     def __init__(self, vocabulary: UnigramVocabulary) -> None:
-        model, kinds = ModelProto(normalizer_spec={"name": "identity"}), ModelProto.SentencePiece
+        model = _ModelProto(normalizer_spec={"name": "identity"})
         for token, score in zip(vocabulary.tokens, vocabulary.scores, strict=True):
-            special = kinds.UNKNOWN if token == vocabulary.special.unknown else kinds.CONTROL
-            model.pieces.add(piece=token, score=score, type=kinds.NORMAL if score else special)
+            special = _UNKNOWN if token == vocabulary.special.unknown else _CONTROL
+            model.pieces.add(piece=token, score=score, type=_NORMAL if score else special)
         self._model = model.SerializeToString()
         self._space = vocabulary.tokens.index(WORD_START)
         self._fold = Folding(Tokenizer.fold)
