@@ -139,11 +139,16 @@ class NgramEvidence(keras.layers.Layer):
         self.word_table.assign(in_parts(of_words, self.vocabulary_size))
         self.pair_table.assign(in_parts(of_pairs, self.pair_table.shape[0]))
 
-    def sum_of_ratios(self) -> np.ndarray:
-        """Returns the kernel that adds the evidence up into each class's logit."""
+    def sum_of_ratios(self, parts: float = 1, pair: float = 1) -> np.ndarray:
+        """Returns the kernel that adds the evidence up into each class's logit.
+
+        Args:
+            parts: The weight of a word's parts, where that of the word itself is 1.
+            pair: The weight of the pair that it ends.
+        """
         ratio = np.array([[-0.5, 0.5]]) if self._ratios == 1 else np.eye(self.classes)
         count = np.zeros((1, self.classes))
-        return np.concatenate([ratio, ratio, count, ratio, count])
+        return np.concatenate([parts * ratio, ratio, count, pair * ratio, count])
 
     def _pairs(self, ids: Tensor, gap: int = 1) -> Tensor:
         # A random offset for the first word, plus the second's id: a hash that needs

@@ -24,6 +24,7 @@ _VECTOR_SCALE, _EVIDENCE_SCALE = 0.2, 3.0
 _HIDDEN_SCALE, _SUBJECT_SCALE = 0.2, 0.5
 _VECTOR_SPREAD = 0.4
 _NAIVE_BAYES_START = 0.1
+_STRONGEST_WORD_START, _SUM_SHARE = 0.3, 0.3  # With several labels.
 _VERY_LOW = -1e4
 
 
@@ -191,8 +192,18 @@ class BamNetwork(BamLayers):
             own_counts = keras.Input((self.evidence.columns,), name="own_counts")
             probabilities = self._outputs(ids, own_counts)["probabilities"]
             self._leave_one_out = keras.Model([ids, own_counts], probabilities)
-            # Before training, the network is a naive Bayes classifier with small logits.
-            self.evidence_sum.kernel.assign(_NAIVE_BAYES_START * self.evidence.sum_of_ratios())
+            self._start_from_evidence(self.evidence)
+
+    def _start_from_evidence(self, evidence: NgramEvidence) -> None:
+        """Makes the untrained network a naive Bayes classifier with small logits."""
+        kernel = _NAIVE_BAYES_START * evidence.sum_of_ratios()
+        if self.label_scores:
+            # One word often decides a label, and a rare label has too few rows to learn that.
+            strongest = _STRONGEST_WORD_START * evidence.sum_of_ratios(parts=0, pair=0.5)
+            others = self.label_scores.kernel.shape[0] - len(strongest)
+            self.label_scores.kernel.assign(np.pad(strongest, [(others, 0), (0, 0)]))
+            kernel *= _SUM_SHARE
+        self.evidence_sum.kernel.assign(kernel)
 
     @property
     def layers(self) -> list[keras.layers.Layer]:
