@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import tensorflow as tf
+from ai_edge_litert import schema_py_generated as schema
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -167,3 +168,10 @@ print(json.dumps([codes, errors.getvalue().count("only the runtime is installed"
 """
     output = python(NO_TRAINING_LIBRARIES + code, saved, data, tmp_path)
     assert json.loads(output.splitlines()[-1]) == [[0] * 6 + [1] * 3, 3]
+
+
+def test_the_weights_are_constants_that_no_call_has_to_copy(saved):
+    for predictor in keras_bam.load_predictor(saved), keras_bam.pretrained():
+        graph = schema.Model.GetRootAs(predictor._engine._graph)
+        codes = {graph.OperatorCodes(n).BuiltinCode() for n in range(graph.OperatorCodesLength())}
+        assert schema.BuiltinOperator.READ_VARIABLE not in codes

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from keras_bam.bam.gradients import GradientExplainer
 from keras_bam.bam.network import BamNetwork
-from keras_bam.graph.conversion import to_tflite
+from keras_bam.graph.conversion import freeze, to_tflite
 from keras_bam.graph.lowering import lower
 from keras_bam.runtime.batches import BATCH_TOKENS
 
@@ -37,7 +37,7 @@ class KerasEngine:
     def to_tflite(self) -> bytes:
         """Returns the signatures that answer as one TFLite model, with the present weights."""
         names = [name for name in self._makers() if name != "pretrained"]
-        return to_tflite({name: lower(self._trace(name)) for name in names})
+        return to_tflite({name: freeze(lower(self._trace(name))) for name in names})
 
     def _trace(self, signature: str) -> Any:
         with self._lock:

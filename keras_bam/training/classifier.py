@@ -4,6 +4,7 @@ import abc
 import contextlib
 import math
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Literal
@@ -30,8 +31,9 @@ from keras_bam.training.splits import Split, TrainingData, new_unlabelled, split
 _VALIDATION_BATCH_SIZE = 256
 _LEAST_ROWS_TO_SPLIT_AGAIN = 100
 
-# TensorFlow takes a few short runs in one process, as in a grid search, for a fault, and warns.
-tf.get_logger().addFilter(lambda record: "_make_function.<locals>" not in record.getMessage())
+# Each model traces these once. With a few models, as in a grid search, TensorFlow would warn.
+_TRACED_FOR_EACH_MODEL = re.compile(r"<function \S*(_make_function|lower|freeze)\.<locals>")
+tf.get_logger().addFilter(lambda record: not _TRACED_FOR_EACH_MODEL.search(record.getMessage()))
 
 
 class TextClassifier(TextModel):
