@@ -105,7 +105,8 @@ def test_it_has_the_model_s_topics_figures_and_report(model, predictor):
 def test_a_keras_model_answers_with_its_present_weights(saved):
     model = keras_bam.load(saved)
     assert model.predict(TEXTS).max() > 0.9
-    model.network.get_layer("softmax").inverse_temperature.assign(0.0)
+    # TFLite's converter cannot fold a product with exactly 0, which calibration never gives.
+    model.network.get_layer("softmax").inverse_temperature.assign(1e-9)
     assert model.predict(TEXTS).max() == pytest.approx(0.5)
     assert model.explain(TEXTS)[0].score == pytest.approx(0.5)
     assert model.to_predictor().predict(TEXTS).max() == pytest.approx(0.5)
