@@ -15,15 +15,13 @@ from keras_bam.data.options import ReadOptions
 if TYPE_CHECKING:
     from keras_bam.data.table import Table
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds this command's arguments."""
     files.add_model(parser)
     files.add_data(parser, labelled=False)
     add = parser.add_argument
-    hint = f"a {', '.join(_SUFFIXES)} file for your rows, each with its complaints"
+    hint = f"a {', '.join(files.TABLE_SUFFIXES)} file for your rows, each with its complaints"
     add("-o", "--output", type=Path, metavar="OUT", help=hint)
     add("--praise", action="store_true", help="list praise in the place of complaints")
     add("--json", action="store_true", help="print one list, with each complaint's rows")
@@ -57,7 +55,7 @@ def run(options: argparse.Namespace) -> None:
     from keras_bam.data.columns import inputs_for
 
     if options.output:
-        files.check_output(options.output, _SUFFIXES, options.data, options.themes)
+        files.check_output(options.output, files.TABLE_SUFFIXES, options.data, options.themes)
     settings = ReadOptions(**files.read_options(options))
     with reading.open_columns(options.data, settings, labelled=False) as columns:
         tell("\n".join(columns.notes))

@@ -15,6 +15,9 @@ from keras_bam.data.options import ReadOptions
 if TYPE_CHECKING:
     from keras_bam.data.rows import Rows
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+"""The kinds of file that a command can write the user's rows to."""
+
 
 def add_model(parser: argparse.ArgumentParser, optional: bool = True) -> None:
     """Adds the saved model."""

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from keras_bam.data.columns import Columns
     from keras_bam.data.table import Batch
 
-_SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
 _TEXT_WIDTH = 60
 
 
@@ -27,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--output",
         type=Path,
         metavar="OUT",
-        help=f"a {', '.join(_SUFFIXES)} file for your columns and the results; "
+        help=f"a {', '.join(files.TABLE_SUFFIXES)} file for your columns and the results; "
         "by default a table to a terminal, or JSON Lines to a pipe",
     )
     parser.add_argument(
@@ -41,7 +40,7 @@ def run(options: argparse.Namespace) -> None:
     from keras_bam.data import answers, reading
 
     if options.output:
-        files.check_output(options.output, _SUFFIXES, options.data)
+        files.check_output(options.output, files.TABLE_SUFFIXES, options.data)
     chooses = options.to_label is not None
     if chooses and (options.to_label < 1 or not options.output):
         raise ValueError("--to-label takes a number of rows from 1, and a file for them in -o.")

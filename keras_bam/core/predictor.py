@@ -9,7 +9,6 @@ from keras_bam.core.evaluation import Evaluation
 from keras_bam.core.explanation import Explanations
 from keras_bam.core.results import Answers, Aspect, Label, Topic
 from keras_bam.core.task import Inputs, Task
-from keras_bam.core.topics import TopicSummary
 
 
 class Predictor(Protocol):
@@ -41,18 +40,7 @@ class Predictor(Protocol):
         """Returns what each word did for each answer."""
 
     def topics(self, texts: Any = None, words: int = 10) -> list[Topic]:
-        """Returns its topics. One that has any is a `TopicPredictor`."""
-
-
-class TopicPredictor(Predictor, Protocol):
-    """A model that has topics."""
-
-    @property
-    def topic_summary(self) -> TopicSummary:
-        """The topics' words, and their sizes in training."""
-
-    def topic_mixtures(self, texts: Any) -> np.ndarray:
-        """Returns θ of each text."""
+        """Returns its topics."""
 
 
 class AspectPredictor(Predictor, Protocol):

@@ -1,12 +1,14 @@
 """Opens the ready-made models that come with the package."""
 
 import functools
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from keras_bam.report.complaints.knowledge import Knowledge
-from keras_bam.report.complaints.words import WordVectors, unit
 from keras_bam.runtime.saved import READY_MADE, SavedBam, open_saved_bam
+
+if TYPE_CHECKING:
+    from keras_bam.report.complaints.knowledge import Knowledge
 
 THEME_MODEL, WORD_VECTORS = "themes.keras", "words.npz"
 
@@ -20,8 +22,12 @@ def open_ready_made(name: str = READY_MADE.name) -> SavedBam:
 
 
 @functools.cache
-def knowledge() -> Knowledge:
+def knowledge() -> "Knowledge":
     """Returns all that finds complaints."""
+    # Imported here, so that a program that only predicts does not load the report's code.
+    from keras_bam.report.complaints.knowledge import Knowledge
+    from keras_bam.report.complaints.words import WordVectors, unit
+
     themes = open_ready_made(THEME_MODEL)
     with np.load(READY_MADE.with_name(WORD_VECTORS)) as arrays:
         vectors, rates = (arrays[name].astype(np.float32) for name in ("vectors", "rates"))
