@@ -42,7 +42,7 @@ benchmarks: .venv/has-benchmarks .venv/parsers .venv/gensim
 	$(BIN)/python -m benchmarks
 
 speed: .venv/has-benchmarks .venv/parsers
-	$(BIN)/python -m benchmarks speed costs serving files bdpt.speed
+	$(BIN)/python -m benchmarks speed interfaces costs serving files bdpt.speed
 
 clean:
 	rm -rf .venv build *.egg-info

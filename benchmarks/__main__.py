@@ -6,8 +6,8 @@ python -m benchmarks [PART ...]
 import importlib
 import sys
 
-SPEED = ("speed", "costs", "serving", "files", "bdpt.speed")
-TRAINING = ("bdpt.accuracy", "few_labels", "multilabel", "interfaces", "papers.reproduce")
+SPEED = ("speed", "interfaces", "costs", "serving", "files", "bdpt.speed")
+TRAINING = ("bdpt.accuracy", "few_labels", "multilabel", "papers.reproduce")
 READY_MADE = ("ready_made", "complaints", "transfer")
 QUALITY = (*READY_MADE, "accuracy", "topics", "coherence", "faithfulness")
 PARTS = (*QUALITY, *SPEED, *TRAINING)

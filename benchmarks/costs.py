@@ -1,4 +1,4 @@
-"""BAM's slower timings: its other interfaces, larger inputs, a report, and training."""
+"""BAM's slower timings: larger inputs, a report, training and distillation."""
 
 import csv
 import functools
@@ -10,9 +10,10 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import corpora, speed
-from benchmarks.measuring import markdown_table, median_processes, take_turns
+from benchmarks.measuring import markdown_table, median_processes, run_process, take_turns
 from benchmarks.models import Trained, trained
 
+_COMMAND = sys.executable, "-m", "keras_bam"
 _TRAIN_FASTTEXT = """
 import csv, sys, tempfile, random, fasttext, jieba
 with open(sys.argv[1], encoding="utf-8", newline="") as file:
@@ -26,45 +27,35 @@ with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
 """The peer as its users train it, in a process that imports nothing of ours."""
 
 
-def other_interfaces(name: str, models: dict[str, Trained]) -> list[speed.Row]:
-    """Times the Keras model, the SavedModel, `explain` and the phone's script."""
-    return [_in_bulk(own) | _on_a_phone(own) for own in models.values()]
-
-
-def _in_bulk(own: Trained) -> speed.Row:
-    import tensorflow as tf
-
-    signature = tf.saved_model.load(own.export).signatures["serving_default"]
-    works = {
-        "`load_predictor`, texts/s": own.predictor.predict,
-        "Keras model": own.model.predict,
-        "SavedModel": lambda texts: signature(text=tf.constant(texts)),
-        "`explain`": own.predictor.explain,
-    }
-    costs = speed.take_turns_on([own.texts(speed.BULK)], *works.values(), repeats=3)
-    return {title: f"{speed.BULK / c.wall:,.0f}" for title, c in zip(works, costs, strict=True)}
-
-
-def _on_a_phone(own: Trained) -> speed.Row:
+def on_a_phone(own: Trained) -> list[str]:
+    """Returns the size and the accuracy of the int8 export, beside those of the saved model."""
     folder = own.model.export(own.path.with_suffix(".lite"), "tflite")
     lite = runpy.run_path(str(folder / "predict.py"))["Classifier"](folder)
-    calls = [[text] for text in own.texts(speed.ONE_AT_A_TIME)]
-    (cost,) = speed.take_turns_on(calls, lambda texts: lite.classify(*texts), repeats=5)
     accuracy = own.predictor.evaluate(*corpora.columns(own.test)).accuracy
     on_device = np.mean([lite.classify(text)["label"] == label for text, label in own.test])
     sizes = own.path.stat().st_size, sum(path.stat().st_size for path in folder.iterdir())
-    return {
-        "TFLite, ms a text": f"{1000 * cost.wall:.2f}",
-        "MB: `.keras` / TFLite": " / ".join(f"{size / 1e6:.1f}" for size in sizes),
-        "accuracy: `.keras` / TFLite": f"{accuracy:.1%} / {on_device:.1%}",
-    }
+    return [
+        "`.keras` / TFLite",
+        f"{sizes[0] / 1e6:.1f} / {sizes[1] / 1e6:.1f} MB, {accuracy:.1%} / {on_device:.1%}",
+    ]
+
+
+def distillation(own: Trained) -> list[object]:
+    """Returns the cost of `distil` on 5,000 texts. The teacher is a BAM, which is quick."""
+    with tempfile.TemporaryDirectory() as folder:
+        data, student = Path(folder, "texts.txt"), Path(folder, "student.keras")
+        data.write_text(
+            "\n".join(corpora.columns(own.train)[0][:: len(own.train) // 5_000][:5_000]), "utf-8"
+        )
+        cost = run_process(*_COMMAND, "distil", data, "--teacher", own.path, "-o", student)
+    return ["`keras-bam distil`, 5,000 texts", cost]
 
 
 def growth(own: Trained) -> list[list[str]]:
     """Returns the times for ten times the texts, and for one very long text among them."""
     usual, longest = own.texts(speed.BULK // 10), "".join(own.texts(5_000))[:100_000]
     sizes = {
-        f"{len(usual):,} hotel reviews": usual,
+        f"{len(usual):,} reviews": usual,
         f"{10 * len(usual):,}": usual * 10,
         f"{len(usual):,}, and one of {len(longest):,} characters": [*usual, longest],
     }
@@ -90,14 +81,13 @@ def report(own: Trained) -> list[str]:
 
 def processes(rows: corpora.Pairs) -> list[list[object]]:
     """Returns the cost of `--help`, and of training beside fastText, as whole processes."""
-    command = sys.executable, "-m", "keras_bam"
     with tempfile.TemporaryDirectory() as folder:
         data, model = Path(folder, "hotel.csv"), Path(folder, "hotel.keras")
         with data.open("w", encoding="utf-8", newline="") as file:
             csv.writer(file).writerows([("text", "label"), *rows])
         commands = {
-            "`keras-bam --help`": (*command, "--help"),
-            "`keras-bam train`, hotel": (*command, "train", data, "-o", model),
+            "`keras-bam --help`": (*_COMMAND, "--help"),
+            "`keras-bam train`, hotel": (*_COMMAND, "train", data, "-o", model),
             "fastText with jieba, hotel": (sys.executable, "-c", _TRAIN_FASTTEXT, data),
         }
         costs = median_processes(*commands.values(), repeats=1)
@@ -106,7 +96,6 @@ def processes(rows: corpora.Pairs) -> list[list[object]]:
 
 def main() -> None:
     """Prints the tables."""
-    speed.print_tables(other_interfaces)
-    hotel, shopping = trained("hotel"), trained("shopping", speed.TRAINING_ROWS)
-    rows = [*growth(hotel), report(shopping), *processes(hotel.train + hotel.test)]
+    own, hotel = trained("waimai", speed.TRAINING_ROWS), corpora.read("hotel")[0]
+    rows = [on_a_phone(own), *growth(own), report(own), distillation(own), *processes(hotel)]
     print(markdown_table(["", ""], rows))

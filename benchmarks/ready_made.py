@@ -1,10 +1,9 @@
-"""The ready-made model beside other tools that need no labels: on new sources, probes and speed.
+"""The ready-made model beside other tools that need no labels: on new sources, and on probes.
 
 The sources are files like the recipe's, in the folder that `KERAS_BAM_UNSEEN` names. No setting
 is ever chosen on them.
 """
 
-import functools
 import os
 import random
 from collections.abc import Callable
@@ -18,14 +17,14 @@ from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 import keras_bam
 from benchmarks import probes
-from benchmarks.measuring import markdown_table, take_turns
+from benchmarks.measuring import markdown_table
 from keras_bam.bam.recipe.corpora import Example, read_corpora
 
 SOURCES = {
     "en": ("trustpilot", "druglib", "vader-tweets", "vader-amazon", "dynasent-r2"),
     "zh": ("maoyan", "mooc", "jd-phones2018"),
 }
-_SLOW_ROWS, _TIMED_ROWS = 500, 200
+_SLOW_ROWS = 500
 _VADER_NEUTRAL = 0.05  # As its authors advise.
 
 
@@ -102,12 +101,10 @@ def main() -> None:
             print(markdown_table([measure, *names, "mean"], lines), end="\n\n")
 
         final = [probe for probe in probes.read_probes("final") if probe.language == language]
-        texts = [row.text for rows in sources for row in rows[: _TIMED_ROWS // len(sources)]]
-        costs = take_turns(*(functools.partial(t.answer, texts) for t in own.values()), repeats=3)
         lines = []
-        for (title, tool), cost in zip(own.items(), costs, strict=True):
+        for title, tool in own.items():
             right = probes.accuracies(lambda x, tool=tool: tool.answer(x)[0], final)
             shares = (f"{100 * share:.0f}" for share in right.values())
-            lines.append([title, *shares, f"{len(texts) / cost.wall:,.0f}"])
+            lines.append([title, *shares])
         kinds = (kind for _, kind in right)
-        print(markdown_table(["Probes", *kinds, "texts/s"], lines), end="\n\n", flush=True)
+        print(markdown_table(["Probes", *kinds], lines), end="\n\n", flush=True)

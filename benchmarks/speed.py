@@ -1,7 +1,7 @@
-"""A saved BAM beside its peers in the same run: a whole command, one text, a hundred, and bulk.
+"""A saved BAM beside its peers in the same run: a whole command on ten texts, and one text.
 
-A ratio is BAM's speed over its peer's, unless its heading says "time". The slower
-measurements are in `costs`.
+A ratio is BAM's speed over its peer's, unless its heading says "time". More texts are in
+`interfaces`, and the slower measurements in `costs`.
 """
 
 import functools
@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-import rjieba
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
@@ -21,10 +20,10 @@ from benchmarks.models import Trained, trained
 VARIANTS: dict[str, dict[str, Any]] = {"default": {}, "`pretrained=False`": {"pretrained": False}}
 """The options of `build_bam` for each model that is timed."""
 
-NAMES = ("shopping", "waimai", "sst2", "uci-sentences")
+NAMES = ("waimai", "sst2")
 CHINESE = ("shopping", "waimai")
 TRAINING_ROWS = 10_000
-BULK, FEW, ONE_AT_A_TIME = 100_000, 100, 200
+BULK, ONE_AT_A_TIME = 100_000, 200
 FASTTEXT = {"epoch": 25, "lr": 0.5, "wordNgrams": 2}
 
 Work = Callable[[list[str]], object]
@@ -90,29 +89,6 @@ def one_text(name: str, models: dict[str, Trained]) -> list[Row]:
     return rows
 
 
-def many_texts(name: str, models: dict[str, Trained]) -> list[Row]:
-    """Times a hundred texts and bulk, beside fastText: behind rjieba, or for English alone."""
-    first, segment = next(iter(models.values())), rjieba.cut if name in CHINESE else None
-    fasttext = peers.train_fasttext(*corpora.columns(first.train), segment, **FASTTEXT)
-    works = fasttext, *(own.predictor.predict for own in models.values())
-    theirs, *in_bulk = take_turns_on([first.texts(BULK)], *works, repeats=3)
-    texts = first.texts(10 * FEW)
-    calls = [texts[start : start + FEW] for start in range(0, len(texts), FEW)]
-    their_few, *in_few = take_turns_on(calls, *works, repeats=9)
-    return [
-        {
-            "characters": f"{sum(map(len, texts)) / len(texts):.0f}",
-            f"{FEW}: BAM / fastText, ms": f"{1e3 * few.wall:.2f} / {1e3 * their_few.wall:.2f}",
-            f"ratio, {FEW}": f"**{their_few.wall / few.wall:.2f}**",
-            f"for each core, {FEW}": f"{their_few.cpu / few.cpu:.2f}",
-            f"{BULK:,}: texts/s": f"{BULK / ours.wall:,.0f} / {BULK / theirs.wall:,.0f}",
-            "ratio": f"**{theirs.wall / ours.wall:.2f}**",
-            "for each core": f"{theirs.cpu / ours.cpu:.2f}",
-        }
-        for few, ours in zip(in_few, in_bulk, strict=True)
-    ]
-
-
 def print_tables(*measures: Callable[[str, dict[str, Trained]], list[Row]]) -> None:
     """Prints a table for each measure, with a row for each corpus and variant."""
     for measure in measures:
@@ -127,4 +103,4 @@ def print_tables(*measures: Callable[[str, dict[str, Trained]], list[Row]]) -> N
 
 def main() -> None:
     """Prints the tables."""
-    print_tables(command, one_text, many_texts)
+    print_tables(command, one_text)

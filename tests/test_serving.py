@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -26,7 +27,7 @@ from tensorflow_serving.apis.model_service_pb2_grpc import ModelServiceStub
 from tensorflow_serving.apis.prediction_service_pb2_grpc import PredictionServiceStub
 
 import keras_bam
-from keras_bam.deploy import embedded, messages
+from keras_bam.deploy import embedded, lite_signature, messages
 from keras_bam.deploy.backend import MetadataRequest, StatusRequest
 from keras_bam.deploy.protos import PredictRequest
 from keras_bam.deploy.server import serving
@@ -63,6 +64,36 @@ def test_the_client_answers_as_the_model_does(model, client):
     assert_same(client.classify(TEXTS[0]), model.classify(TEXTS[:1]))
     assert client.predict([]).shape == (0, 2)
     assert [one.name for one in client.complaints(["very slow delivery"])] == ["Slow delivery"]
+
+
+def test_litert_and_the_graph_give_the_same_outputs(exported):
+    version = embedded.Version(exported / "1")
+    texts = [text.encode(errors="ignore") for text in TEXTS]
+    expected = version.signatures["serving_default"](text=tf.constant(texts))
+    outputs = version.run("serving_default", {"text": texts})
+    assert outputs.keys() == expected.keys()
+    assert outputs.pop("label").tolist() == expected["label"].numpy().tolist()
+    for name, output in outputs.items():
+        assert output.dtype == np.float32
+        np.testing.assert_allclose(output, expected[name], atol=1e-5)
+
+
+def test_a_cut_off_litert_file_is_refused_and_an_export_without_one_is_served(exported, tmp_path):
+    path = shutil.copytree(exported / "1", tmp_path / "1") / lite_signature.PATH
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(ValueError, match="not a whole export"):
+        embedded.Version(tmp_path / "1")
+    path.unlink()
+    outputs = embedded.Version(tmp_path / "1").run("serving_default", {"text": [b""]})
+    assert outputs["label"].tolist() == [b""]
+
+
+def test_a_replaced_version_leaves_memory(exported):
+    backend = embedded.Embedded("hotel")
+    backend.load(exported / "1")
+    old = weakref.ref(backend._version.signatures["serving_default"])
+    backend.load(exported / "1")
+    assert old() is None
 
 
 def test_threads_can_share_a_client(model, client):
@@ -309,6 +340,8 @@ def mock_server(backend, before=lambda context: None, credentials=None):
     [
         ("UNAVAILABLE", 2, None, 3),
         ("UNAVAILABLE", 9, ConnectionError, 3),
+        ("CANCELLED", 2, None, 3),
+        ("CANCELLED", 9, ConnectionError, 3),
         ("INTERNAL", 9, RuntimeError, 1),
     ],
 )

@@ -8,13 +8,13 @@ from scipy.special import softmax
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from keras_bam.bdpt.adam import FusedAdam
 from keras_bam.core.evaluation import Evaluation
 from keras_bam.core.hashing import hash_groups, hash_rows
 from keras_bam.core.results import Answers
 from keras_bam.data.classes import class_weights
 from keras_bam.data.splits import hold_out
 from keras_bam.graph.padding import map_by_length
+from keras_bam.training.adam import FusedAdam
 from keras_bam.training.batching import batches
 from keras_bam.training.calibration import fit_inverse_temperature
 from keras_bam.training.plan import Shuffler

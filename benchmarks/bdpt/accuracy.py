@@ -1,4 +1,4 @@
-"""BDPT beside plain BERT, on aspects and on stance; and how well it finds aspects."""
+"""BDPT on aspects and on stance; and how well it finds aspects and their opinions."""
 
 import statistics
 
@@ -7,15 +7,13 @@ from benchmarks.bdpt.trial import trial
 from benchmarks.measuring import markdown_table
 
 SEMEVAL = "restaurants+laptops"
-_SEEDS = {"control": 3, "control+weights": 1, "paper": 1, "no-syntax": 1, "default": 3}
 
 
 def _runs(
-    corpora: str, backbone: str, variant: str, epochs: int | None = None, validate: bool = True
+    corpora: str, backbone: str, epochs: int | None, validate: bool, seeds: int = 1
 ) -> list[runs.Run]:
-    seeds = _SEEDS[variant] if backbone == "MiniLM" and epochs is None else 1
     return [
-        runs.Run(trial, (corpora, backbone, variant, seed, epochs, validate))
+        runs.Run(trial, (corpora, backbone, "default", seed, epochs, validate))
         for seed in range(seeds)
     ]
 
@@ -23,12 +21,7 @@ def _runs(
 def cases() -> list[list[runs.Run]]:
     """Returns each setting's runs, the longest first."""
     return [
-        _runs(SEMEVAL, "base", "default", validate=False),
-        _runs("rumours", "base", "default", epochs=2),
-        *(_runs("mams", "MiniLM", variant) for variant in ("control", "default")),
-        _runs("rumours", "MiniLM", "default", epochs=3),
-        *(_runs("phones", "base", variant, 3, False) for variant in ("control", "default")),
-        *(_runs(SEMEVAL, "MiniLM", variant) for variant in _SEEDS),
+        _runs(SEMEVAL, "base", None, validate=False, seeds=2),
     ]
 
 

@@ -12,6 +12,7 @@ from keras_bam.data.rows import Rows
 
 BACKBONES = {
     "MiniLM": "hf://sentence-transformers/all-MiniLM-L6-v2",
+    "multilingual MiniLM": "hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "base": None,
 }
 VARIANTS: dict[str, dict[str, Any]] = {
@@ -58,6 +59,12 @@ def trial(
         name: {part: _scores(model, rows) for part, rows in parts.items()}
         for name, parts in scored.items()
     }
+    for name in names:
+        if with_opinions := splits.TRIPLETS.get(name):
+            found = model.evaluate(splits.published(with_opinions, "test")).extraction
+            results[name]["test"] |= (
+                {"triplets": found["triplets"].f1} if "triplets" in found else {}
+            )
     return results
 
 

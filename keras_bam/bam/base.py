@@ -20,6 +20,7 @@ from keras_bam.core.options import BamOptions
 from keras_bam.core.results import Label
 from keras_bam.core.task import Task
 from keras_bam.core.topics import TopicSummary
+from keras_bam.deploy import lite_signature
 from keras_bam.graph.classification import GraphClassifier
 from keras_bam.runtime.bam import BamPredictor
 from keras_bam.runtime.batches import BATCH_TOKENS
@@ -139,6 +140,9 @@ class KerasBam(TextModel, BamPredictor):
 
     def _text_signatures(self) -> dict[str, Callable[[tf.Tensor], dict[str, Any]]]:
         return {"explain": GraphExplainer(self._tokenizer_in_ops(), self._net)}
+
+    def _write_extra_assets(self, folder: Path) -> None:
+        lite_signature.write(folder, self.task, self.vocabulary, self._engine.to_tflite("predict"))
 
     def _tokenizer_in_ops(self) -> GraphTokenizer:
         self._graph_tokenizer = self._graph_tokenizer or GraphTokenizer(self.tokenizer)

@@ -10,7 +10,7 @@ import tensorflow as tf
 
 from keras_bam.bam.gradients import GradientExplainer
 from keras_bam.bam.network import BamNetwork
-from keras_bam.graph.conversion import freeze, to_tflite
+from keras_bam.graph.conversion import to_tflite
 from keras_bam.graph.lowering import lower
 from keras_bam.runtime.batches import BATCH_TOKENS
 
@@ -34,10 +34,10 @@ class KerasEngine:
         tensors = {name: tf.constant(array) for name, array in inputs.items()}
         return {name: output.numpy() for name, output in self._trace(signature)(**tensors).items()}
 
-    def to_tflite(self) -> bytes:
-        """Returns the signatures that answer as one TFLite model, with the present weights."""
-        names = [name for name in self._makers() if name != "pretrained"]
-        return to_tflite({name: freeze(lower(self._trace(name))) for name in names})
+    def to_tflite(self, *only: str) -> bytes:
+        """Returns the signatures that answer, or `only` some, as one TFLite model."""
+        names = only or [name for name in self._makers() if name != "pretrained"]
+        return to_tflite(lower({name: self._trace(name) for name in names}))
 
     def _trace(self, signature: str) -> Any:
         with self._lock:
@@ -61,11 +61,11 @@ class KerasEngine:
             "explain": functools.partial(GradientExplainer, network),
         }
         if network.topic_model:
-            makers["topics"] = lambda: _named("topics", network.topic_reader())
+            makers["topics"] = lambda: _named("topics", network.topic_mixtures)
         if network.evidence:
             makers["leave_one_out"] = makers["predict"]
         if network.pretrained:
-            makers["pretrained"] = lambda: _named("features", network.pretrained_reader())
+            makers["pretrained"] = lambda: _named("features", network.pretrained_features)
         return makers
 
 

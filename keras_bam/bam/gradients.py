@@ -23,7 +23,7 @@ class GradientExplainer:
 
     def __init__(self, network: BamNetwork) -> None:
         self._head = network.head
-        self._probe = network.probe()
+        self._outputs = network.outputs
         self._reads_negation = bool(network.pretrained or network.options.gated_blocks)
 
     def __call__(self, ids: tf.Tensor, asked: tf.Tensor | None = None) -> dict[str, tf.Tensor]:
@@ -64,7 +64,7 @@ class GradientExplainer:
         gates = tf.ones_like(ids, tf.float32)
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(gates)
-            inner = self._probe([ids, gates])
+            inner = self._outputs(ids, gates=gates)
             chosen = self._head.chosen(tf.stop_gradient(inner["logits"]))
             if asked is not None:
                 chosen = asked + chosen * (1 - tf.reduce_max(asked, axis=1, keepdims=True))

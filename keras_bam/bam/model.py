@@ -76,10 +76,8 @@ class BAM(KerasBam, TextClassifier):
             held_out_counts = self._own_counts(data.validation, held_out)
             held_out_counts *= self.seen.has(data.validation.hashes)[:, np.newaxis]
             datasets = (
-                EncodedDataset.from_split(data, training, labelled, own_counts=counts),
-                EncodedDataset.from_split(
-                    data, data.validation, held_out, own_counts=held_out_counts
-                ),
+                self._dataset(data, training, labelled, counts),
+                self._dataset(data, data.validation, held_out, held_out_counts),
             )
             with averaging_with_present(self.trainable_weights, share):
                 schedule = FromScratch(self.options.learning_rate)
@@ -172,6 +170,16 @@ class BAM(KerasBam, TextClassifier):
                 self._compile(type(optimizer).from_config(optimizer.get_config()))
                 self.optimizer.build(self.trainable_variables)
             growth.copy_padded(optimizer.variables, self.optimizer.variables)
+
+    def _dataset(
+        self, data: TrainingData, rows: Split, ids: list[np.ndarray], counts: np.ndarray
+    ) -> EncodedDataset:
+        """Runs the frozen ready-made model once here, so that no epoch has to run it."""
+        features = {"own_counts": counts}
+        if self._net.pretrained:
+            outputs = run_batches(self._engine, "pretrained", Tokens.from_rows(ids))
+            features["pretrained"] = outputs["features"].astype(np.float16)
+        return EncodedDataset.from_split(data, rows, ids, **features)
 
     def _share_of(self, rows: Split) -> float:
         """Returns the share that `rows` have among all rows that the model will have seen."""

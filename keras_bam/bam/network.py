@@ -1,6 +1,7 @@
 """The BAM network: ids in, probabilities out."""
 
 import dataclasses
+from typing import Any
 
 import keras
 import numpy as np
@@ -98,9 +99,22 @@ class BamLayers:
         return [value for value in vars(self).values() if isinstance(value, keras.layers.Layer)]
 
     def connect(
-        self, ids: Tensor, own_counts: Tensor | None = None, gates: Tensor | None = None
+        self,
+        ids: Tensor,
+        own_counts: Tensor | None = None,
+        gates: Tensor | None = None,
+        pretrained: Tensor | None = None,
+        training: bool | None = None,
     ) -> dict[str, Tensor]:
-        """Calls the layers on symbolic inputs, and returns the `logits` and what leads to them."""
+        """Calls the layers, and returns the `logits` and what leads to them.
+
+        Args:
+            ids: Of shape `(batch, length)`.
+            own_counts: What each text added to the word counts, to be left out of its evidence.
+            gates: A factor on each token, for `explain` to take gradients at.
+            pretrained: The result of `pretrained_features`, if it is known already.
+            training: Whether this is a step of training.
+        """
         mask, inner = ops.greater(ids, 0), {}
         present = to_context = is_token = ops.expand_dims(ops.cast(mask, "float32"), -1)
         if gates is not None:
@@ -112,9 +126,10 @@ class BamLayers:
 
         states = inner["vectors"] = self.embedding(ids) * _VECTOR_SCALE
         if self.dropout.trainable:
-            states = self.dropout(states)
+            states = self.dropout(states, training=training)
         if self.topic_model:
-            inner["topics"], vectors = self.topic_model(self.topic_word_ids(ids), counts=gates)
+            words = self.topic_word_ids(ids)
+            inner["topics"], vectors = self.topic_model(words, counts=gates, training=training)
             states, inner["word_topics"] = self.topic_attention(states, inner["topics"], vectors)
         if self.evidence:
             evidence = self.evidence(ids, own_counts=own_counts, gates=gates)
@@ -141,12 +156,18 @@ class BamLayers:
             # With `keepdims`, the gradient has only ops that TFLite has built in.
             logits += ops.squeeze(ops.max(scores, axis=1, keepdims=True), 1)
         if self.pretrained:
-            known = self.pretrained.connect(ids, gates=gates)
-            subject = ops.sum(known["vectors"] * present, 1) * scale
-            features = [known["logits"], _HIDDEN_SCALE * known["hidden"], _SUBJECT_SCALE * subject]
-            inner["pretrained"] = ops.concatenate(features, axis=-1)
-            logits += self.pretrained_head(inner["pretrained"])
-        return inner | {"hidden": hidden, "logits": logits}
+            if pretrained is None:
+                pretrained = self.pretrained_features(ids, gates)
+            logits += self.pretrained_head(pretrained)
+        return inner | {"present": present, "scale": scale, "hidden": hidden, "logits": logits}
+
+    def pretrained_features(self, ids: Tensor, gates: Tensor | None = None) -> Tensor:
+        """Returns the frozen BAM's logits, its hidden layer and the sum of its word vectors."""
+        assert self.pretrained
+        known = self.pretrained.connect(ids, gates=gates)
+        subject = ops.sum(known["vectors"] * known["present"], 1) * known["scale"]
+        features = [known["logits"], _HIDDEN_SCALE * known["hidden"], _SUBJECT_SCALE * subject]
+        return ops.concatenate(features, axis=-1)
 
     def set_word_vectors(self, vectors: np.ndarray) -> None:
         """Starts the embedding from vectors of unit variance."""
@@ -171,7 +192,7 @@ class BamLayers:
 
 
 class BamNetwork(BamLayers):
-    """BAM's layers, connected as functional models that share every weight.
+    """BAM's layers, and its head.
 
     Attributes:
         predictor: Maps ids of shape `(batch, length)`, padded at the end with zeros, to
@@ -186,12 +207,9 @@ class BamNetwork(BamLayers):
         # Each token of a batch holds a count for each of its parts in each class.
         self.training_tokens = min(_MOST_TOKENS, _MOST_TOKENS_BY_CLASSES // sizes.classes)
         self.head = make_head(sizes.multi_label)
-        ids = _ids()
-        self.predictor = keras.Model(ids, self._outputs(ids)["probabilities"], name="bam_network")
+        ids = keras.Input((None,), dtype="int32", name="ids")
+        self.predictor = keras.Model(ids, self(ids), name="bam_network")
         if self.evidence:
-            own_counts = keras.Input((self.evidence.columns,), name="own_counts")
-            probabilities = self._outputs(ids, own_counts)["probabilities"]
-            self._leave_one_out = keras.Model([ids, own_counts], probabilities)
             self._start_from_evidence(self.evidence)
 
     def _start_from_evidence(self, evidence: NgramEvidence) -> None:
@@ -207,47 +225,27 @@ class BamNetwork(BamLayers):
 
     @property
     def layers(self) -> list[keras.layers.Layer]:
-        """Its own layers, without the functional models."""
+        """Its own layers, without the predictor."""
         return [layer for layer in super().layers if not isinstance(layer, keras.Model)]
 
-    def __call__(
-        self, ids: Tensor, own_counts: Tensor | None = None, training: bool = False
-    ) -> Tensor:
-        """Runs the predictor. With `own_counts`, each text is left out of its own evidence."""
-        if own_counts is None or not self.evidence:
-            return self.predictor(ids, training=training)
-        return self._leave_one_out([ids, own_counts], training=training)
+    def __call__(self, ids: Tensor, **inputs: Any) -> Tensor:
+        """Returns the probabilities. It takes what `connect` takes."""
+        return self.outputs(ids, **inputs)["probabilities"]
 
-    def probe(self) -> keras.Model:
-        """Returns the predictor with a gate on each token, and with what goes on inside it.
+    def outputs(self, ids: Tensor, **inputs: Any) -> dict[str, Tensor]:
+        """Returns what `connect` does, and the `probabilities`.
 
-        It maps `[ids, gates]` to `probabilities`, `logits` and `attention` (β); and, with a
-        topic model, `topics` (θ) and `word_topics` (α). The gates must be 1, where they change
-        nothing: they are there to take gradients at.
+        Among them are `attention` (β); and, with a topic model, `topics` (θ) and `word_topics` (α).
         """
-        ids, gates = _ids(), keras.Input((None,))
-        return keras.Model([ids, gates], self._outputs(ids, gates=gates))
-
-    def topic_reader(self) -> keras.Model:
-        """Returns a model from ids to θ, which is zero for a text with no word of any topic."""
-        assert self.topic_model
-        words = self.topic_word_ids(ids := _ids())
-        has_words = ops.cast(ops.max(words, axis=1, keepdims=True) > 0, "float32")
-        return keras.Model(ids, self.topic_model(words)[0] * has_words)
-
-    def pretrained_reader(self) -> keras.Model:
-        """Returns a model from ids to the input of `pretrained_head`."""
-        return keras.Model(ids := _ids(), self.connect(ids)["pretrained"])
-
-    def _outputs(
-        self, ids: Tensor, own_counts: Tensor | None = None, gates: Tensor | None = None
-    ) -> dict[str, Tensor]:
-        inner = self.connect(ids, own_counts, gates)
+        inner = self.connect(ids, **inputs)
         return inner | {"probabilities": self.head(inner["logits"], inner["length"] > 0)}
 
-
-def _ids() -> Tensor:
-    return keras.Input((None,), dtype="int32", name="ids")
+    def topic_mixtures(self, ids: Tensor) -> Tensor:
+        """Returns θ, which is zero for a text with no word of any topic."""
+        assert self.topic_model
+        words = self.topic_word_ids(ids)
+        has_words = ops.cast(ops.max(words, axis=1, keepdims=True) > 0, "float32")
+        return self.topic_model(words)[0] * has_words
 
 
 def _topic_model(options: BamOptions, sizes: BamSizes, prefix: str) -> NTMEncoder:

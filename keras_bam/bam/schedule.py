@@ -5,6 +5,8 @@ import dataclasses
 import keras
 import numpy as np
 
+from keras_bam.training.adam import FusedAdam
+
 _MAX_EPOCHS = 30
 _EPOCHS_WITHOUT_VALIDATION = 6
 _MAX_STEPS_AVERAGED = 50
@@ -25,7 +27,7 @@ class FromScratch:
         """Returns Adam with a moving average of the weights, which is what is kept."""
         # Over more than an epoch, the average would lag behind a short run.
         steps = min(steps_per_epoch, _MAX_STEPS_AVERAGED)
-        return keras.optimizers.Adam(self.learning_rate, use_ema=True, ema_momentum=1 - 1 / steps)
+        return FusedAdam(self.learning_rate, use_ema=True, ema_momentum=1 - 1 / steps)
 
     def stopping(
         self, rows: int, validation_rows: int

@@ -46,7 +46,8 @@ def build_bdpt(
 
     Args:
         backbone: `hf://owner/model`, a KerasHub preset, or a folder with one of those or with
-            a Model Garden checkpoint. By default, BERT-base for the language of the texts.
+            a Model Garden checkpoint. By default, RoBERTa-base for English and BERT-base for
+            Chinese.
         preset: `"default"`; `"paper"` for the model as described; or `"bert"` for plain BERT.
         **options: Any of `keras_bam.core.options.BdptOptions`, laid over the preset.
     """

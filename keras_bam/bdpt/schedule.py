@@ -7,7 +7,7 @@ from typing import Self
 import keras
 import numpy as np
 
-from keras_bam.bdpt.adam import FusedAdam
+from keras_bam.training.adam import FusedAdam
 
 _BERT_BASE_RATE = 4e-5
 _RATE_WITH_FROZEN_LAYERS = 6e-5

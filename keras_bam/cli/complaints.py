@@ -60,7 +60,7 @@ def run(options: argparse.Namespace) -> None:
     with reading.open_columns(options.data, settings, labelled=False) as columns:
         tell("\n".join(columns.notes))
         model, table = files.load_model(options), columns.table
-        finds = model.task.finds_aspects and "aspect" not in columns.places
+        finds = model.task.must_find_aspects(columns.places)
         inputs: dict[str, list[Any]] = {
             role: [] for role in (["text"] if finds else model.task.fields)
         }

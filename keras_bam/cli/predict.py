@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> None:
         if not options.quiet:
             tell("\n".join(columns.notes))
         model = files.load_model(options)
-        finds = model.task.finds_aspects and "aspect" not in columns.places
+        finds = model.task.must_find_aspects(columns.places)
         if finds and chooses:
             raise ValueError("--to-label needs the aspects. Name them with --aspect-column.")
         if finds and not options.quiet:

@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> None:
     categories = options.category_column and rows.column(options.category_column, "category")
 
     model = files.load_model(options)
-    finds = model.task.finds_aspects and "aspect" not in rows.inputs
+    finds = model.task.must_find_aspects(rows.inputs)
     report = model.report(
         rows.only(["text"] if finds else model.task.fields).inputs,
         _labels(rows, model.classes, options, is_named),

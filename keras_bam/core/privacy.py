@@ -40,6 +40,11 @@ _DETAILS = re.compile(
     f"|{_DIGITS}|{_SPELT_DIGITS}"
 )
 
+# Every detail has one of these. Most texts have none, and this search is ten times as fast.
+_CLUE = re.compile(
+    r"[@/]|\.[a-z]|www\.|\d.{0,3}\d.{0,3}\d|[〇零幺一二三四五六七八九] ?[〇零幺一二三四五六七八九]"
+)
+
 
 def redact(text: str) -> str:
     """Folds `text`, and blanks its URLs, e-mail addresses, @handles and long numbers.
@@ -47,7 +52,10 @@ def redact(text: str) -> str:
     >>> redact("Call 138-0013-8000 or li@example.com about the 600.08!")
     'call   or   about the 600.08!'
     """
-    return _DETAILS.sub(lambda match: match["ordinary"] or " ", fold(text))
+    folded = fold(text)
+    if not _CLUE.search(folded):
+        return folded
+    return _DETAILS.sub(lambda match: match["ordinary"] or " ", folded)
 
 
 def mask(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -55,6 +56,10 @@ class Task:
         if "aspect" in self.fields:
             names += ["start", "end"]
         return [*names, "syntax"] if self.syntax else names
+
+    def must_find_aspects(self, given: Collection[str]) -> bool:
+        """Says whether the model has to find the aspects of rows that have the `given` fields."""
+        return self.finds_aspects and "aspect" not in given
 
     def answers(self, probabilities: np.ndarray, lengths: np.ndarray) -> Answers:
         """Decides the labels of texts that have these probabilities and numbers of tokens."""

@@ -27,6 +27,7 @@ _IN_FLIGHT = 4
 _VERSION_CHANGES = 3
 _ERRORS = {
     grpc.StatusCode.UNAVAILABLE: ConnectionError,
+    grpc.StatusCode.CANCELLED: ConnectionError,
     grpc.StatusCode.DEADLINE_EXCEEDED: TimeoutError,
     grpc.StatusCode.NOT_FOUND: LookupError,
     grpc.StatusCode.INVALID_ARGUMENT: ValueError,

@@ -76,7 +76,8 @@ class Connection:
             "initialBackoff": "0.2s",
             "maxBackoff": "2s",
             "backoffMultiplier": 2,
-            "retryableStatusCodes": ["UNAVAILABLE"],
+            # A server that is stopping cancels the calls that it has not yet accepted.
+            "retryableStatusCodes": ["UNAVAILABLE", "CANCELLED"],
         }
         methods = [{"name": [{"service": messages.SERVICE}], "retryPolicy": policy}]
         is_local = self._address.startswith(("127.", "localhost:", "[::1]:"))

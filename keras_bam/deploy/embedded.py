@@ -1,6 +1,7 @@
 """Runs exports in this process, where TF Serving is not installed."""
 
 import contextlib
+import gc
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +11,12 @@ import keras_bam.graph  # noqa: F401  It imports TensorFlow quietly.
 
 # isort: split
 import grpc
+import numpy as np
 import tensorflow as tf
 import tensorflow_text  # noqa: F401  It registers the tokenizer's op.
 
 from keras_bam.core.limits import MAX_TEXT_LENGTH
-from keras_bam.deploy import backend, integrity, messages, probes
+from keras_bam.deploy import backend, integrity, lite_signature, messages, probes
 from keras_bam.deploy.backend import RefusalError, invalid, not_found
 from keras_bam.deploy.protos import Message, PredictRequest, PredictResponse
 from keras_bam.deploy.watching import watching
@@ -44,6 +46,16 @@ class Version:
             for signature in self.signatures.values():
                 inputs = probes.warm_up(signature.structured_input_signature[1], 1)
                 signature(**{name: tf.constant(column) for name, column in inputs.items()})
+            has_lite = (path / lite_signature.PATH).exists()
+            self._lite = lite_signature.LiteSignature(path) if has_lite else None
+
+    def run(self, name: str, columns: dict[str, list[Any]]) -> dict[str, np.ndarray]:
+        """Returns the outputs of a signature."""
+        if self._lite and name == messages.DEFAULT_SIGNATURE:
+            return self._lite(**columns)
+        specs = self.signatures[name].structured_input_signature[1]
+        inputs = {key: tf.constant(column, specs[key].dtype) for key, column in columns.items()}
+        return {key: output.numpy() for key, output in self.signatures[name](**inputs).items()}
 
 
 class Embedded:
@@ -57,6 +69,7 @@ class Embedded:
         """Moves to another version once it is loaded. After a `ValueError`, the old one stays."""
         self._version = Version(path)
         self._ever_loaded |= {self._version.number}
+        gc.collect()  # A loaded SavedModel has cycles, which would keep the old one in memory.
 
     def answer(self, request: Message, timeout: float) -> Message:
         """Returns the response, or raises a `RefusalError`. A running graph is never stopped."""
@@ -103,7 +116,7 @@ class Embedded:
             raise invalid(f"The outputs are {known}. The output_filter may name each one once.")
 
         try:
-            results = signature(**_inputs(request, signature.structured_input_signature[1]))
+            results = version.run(name, _columns(request, signature.structured_input_signature[1]))
         except tf.errors.OpError as error:
             raise RefusalError(_STATUS_CODES[error.error_code], _reason(error)) from error
         outputs = {key: _tensor(results[key]) for key in wanted or results}
@@ -130,18 +143,18 @@ def _reason(error: tf.errors.OpError) -> str:
     return f"The model failed on this request ({cause:.200})."
 
 
-def _tensor(result: tf.Tensor) -> Message:
-    array = result.numpy()
-    return messages.make_tensor(result.dtype.as_datatype_enum, array.shape, array.ravel().tolist())
+def _tensor(array: np.ndarray) -> Message:
+    dtype = tf.as_dtype(array.dtype).as_datatype_enum
+    return messages.make_tensor(dtype, array.shape, array.ravel().tolist())
 
 
-def _inputs(request: Message, specs: dict[str, tf.TensorSpec]) -> dict[str, tf.Tensor]:
+def _columns(request: Message, specs: dict[str, tf.TensorSpec]) -> dict[str, list[Any]]:
     if request.inputs.keys() != specs.keys():
         raise invalid(f"The inputs must be {sorted(specs)}.")
     columns = {name: _column(name, request.inputs[name], spec) for name, spec in specs.items()}
     if len(set(map(len, columns.values()))) > 1:
         raise invalid("The inputs must all have the same length.")
-    return {name: tf.constant(column, specs[name].dtype) for name, column in columns.items()}
+    return columns
 
 
 def _column(name: str, tensor: Message, spec: tf.TensorSpec) -> list[Any]:

@@ -27,7 +27,11 @@ _TextFunction = Callable[[tf.Tensor], dict[str, Any]]
 
 
 def export(
-    task: Task, classifier: GraphClassifier, others: Mapping[str, _TextFunction], folder: Path
+    task: Task,
+    classifier: GraphClassifier,
+    others: Mapping[str, _TextFunction],
+    write_extra_assets: Callable[[Path], None],
+    folder: Path,
 ) -> Path:
     """Writes the next version into `folder`, whole or not at all, and returns it.
 
@@ -35,6 +39,7 @@ def export(
         task: What the model reads and answers.
         classifier: The graph that classifies.
         others: More signatures, by name. Each takes texts, and may give ragged outputs.
+        write_extra_assets: Adds files to the version's folder, before it appears.
         folder: The folder of versions.
     """
     if (folder / "saved_model.pb").exists():
@@ -48,6 +53,7 @@ def export(
     with draft_folder(folder) as draft:
         _write_warm_up(signatures, draft)
         write_saved_model(signatures, draft)
+        write_extra_assets(draft)
         return versions.publish(draft)
 
 

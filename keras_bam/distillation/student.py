@@ -43,7 +43,7 @@ def distil(
     The student's `held_out` says how often it agrees with the teacher on other texts.
 
     Args:
-        teacher: A model of whole texts; its `.keras` file; a BERT or DistilBERT classifier
+        teacher: A model of whole texts; its `.keras` file; a classifier
             from Hugging Face, as `hf://owner/model` or a folder; or a dict with each class's
             probabilities for `texts`, from anything else.
         texts: Texts like those that the student will be asked about.

@@ -3,10 +3,8 @@
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import tensorflow as tf
-from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from keras_bam.core.startup import silence
 
@@ -28,22 +26,6 @@ def as_os_error(error: tf.errors.OpError, folder: Path) -> OSError:
     """Returns the usual exception for a file that TensorFlow could not write."""
     cause = error.message.rpartition("; ")[2].partition(" [Op:")[0].strip().partition("\n")[0]
     return OSError(f"The model could not be written to {folder.parent}: {cause:.200}.")
-
-
-def freeze(function: Any) -> Any:
-    """Returns an equal concrete function, with its weights as constants.
-
-    The converter leaves the weights of several signatures as variables, and LiteRT copies each
-    variable at every call, however large it is.
-    """
-    frozen = convert_variables_to_constants_v2(function, lower_control_flow=False)
-    specs = {t.op.name: tf.TensorSpec(t.shape, t.dtype, t.op.name) for t in frozen.inputs}
-
-    def call(**inputs: tf.Tensor) -> Any:
-        outputs = tf.nest.flatten(frozen(*map(inputs.get, specs)))
-        return tf.nest.pack_sequence_as(function.structured_outputs, outputs)
-
-    return tf.function(call, autograph=False).get_concrete_function(**specs)
 
 
 def to_tflite(signatures: Signatures, int8: bool = False) -> bytes:

@@ -1,4 +1,8 @@
-"""Rewrites a graph that takes gradients, so that it has only ops that TFLite has built in."""
+"""Rewrites a graph for TFLite: with its weights as constants, and with only built-in ops.
+
+The converter leaves the weights of several signatures as variables, and LiteRT copies each
+variable at every call, however large it is. Some ops of gradients are not built in.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -10,33 +14,42 @@ _SAMPLE_SIZES = (3, 7)
 _BROADCAST_AXES = "BroadcastGradientArgs"
 
 
-def lower(function: Any) -> Any:
-    """Returns an equal concrete function."""
-    specs = {spec.name: spec for spec in _input_specs(function)}
+def lower(signatures: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns equal concrete functions, which share one copy of the weights as they are now."""
+    variables = {id(v.handle): v for function in signatures.values() for v in function.variables}
+    weights = {key: variable.read_value() for key, variable in variables.items()}
+
+    def lowered(function: Any) -> Any:
+        captures = [weights.get(id(tensor), tensor) for tensor in function.captured_inputs]
+        rules = _RULES | _broadcast_rule(function, captures)
+
+        def call(**inputs: tf.Tensor) -> Any:
+            outputs = _replay(function, function.outputs, rules, inputs, captures)
+            return tf.nest.pack_sequence_as(function.structured_outputs, outputs)
+
+        specs = {spec.name: spec for spec in _input_specs(function)}
+        return tf.function(call, autograph=False).get_concrete_function(**specs)
+
+    return {name: lowered(function) for name, function in signatures.items()}
+
+
+def _broadcast_rule(function: Any, captures: Sequence[tf.Tensor]) -> dict[str, _Rule]:
+    """Returns the rule for the axes that a broadcast's gradient is summed over.
+
+    They are the same for any batch and length, so they are read from one run. Summing over an
+    axis of size 1 changes nothing.
+    """
     operations = function.graph.get_operations()
-    if not any(op.type in (*_RULES, _BROADCAST_AXES) for op in operations):
-        return function
-
-    # The axes that a broadcast's gradient is summed over are the same for any batch and length,
-    # so they are read from one run. Summing over an axis of size 1 changes nothing.
     axes = [output for op in operations if op.type == _BROADCAST_AXES for output in op.outputs]
+    if not axes:
+        return {}
     sample = {
-        name: tf.ones([size or _SAMPLE_SIZES[i] for i, size in enumerate(spec.shape)], spec.dtype)
-        for name, spec in specs.items()
+        spec.name: tf.ones([n or _SAMPLE_SIZES[i] for i, n in enumerate(spec.shape)], spec.dtype)
+        for spec in _input_specs(function)
     }
-    values = tf.function(lambda: _replay(function, axes, {}, sample), autograph=False)()
-    known = {tensor.name: value.numpy() for tensor, value in zip(axes, values, strict=True)}
-    rules = _RULES | {
-        _BROADCAST_AXES: lambda op, *_: [tf.constant(known[t.name]) for t in op.outputs]
-    }
-
-    def lowered(**inputs: tf.Tensor) -> Any:
-        for variable in function.variables:  # A copied op reads only the variable's handle.
-            tf.compat.v1.get_default_graph().watch_variable(variable)
-        outputs = _replay(function, function.outputs, rules, inputs)
-        return tf.nest.pack_sequence_as(function.structured_outputs, outputs)
-
-    return tf.function(lowered, autograph=False).get_concrete_function(**specs)
+    run = tf.function(lambda: _replay(function, axes, _READS, sample, captures), autograph=False)
+    known = {tensor.name: value.numpy() for tensor, value in zip(axes, run(), strict=True)}
+    return {_BROADCAST_AXES: lambda op, *_: [tf.constant(known[t.name]) for t in op.outputs]}
 
 
 def _input_specs(function: Any) -> list[tf.TensorSpec]:
@@ -49,6 +62,7 @@ def _replay(
     outputs: Sequence[tf.Tensor],
     rules: Mapping[str, _Rule],
     inputs: Mapping[str, tf.Tensor],
+    captures: Sequence[tf.Tensor],
 ) -> list[tf.Tensor]:
     """Copies the ops that `outputs` need into the current graph. Those with a rule are replaced."""
     operations = function.graph.get_operations()
@@ -58,7 +72,7 @@ def _replay(
             needed.update(tensor.op.name for tensor in op.inputs)
 
     graph = tf.compat.v1.get_default_graph()
-    values = [*(inputs[spec.name] for spec in _input_specs(function)), *function.captured_inputs]
+    values = [*(inputs[spec.name] for spec in _input_specs(function)), *captures]
     copies = {t.op.name: [tf.identity(v)] for t, v in zip(function.inputs, values, strict=True)}
     for op in operations:
         if op.name in needed and op.name not in copies:
@@ -89,7 +103,11 @@ def _slice_gradient(op: Any, shape: tf.Tensor, *arguments: tf.Tensor) -> list[tf
     return [tf.reshape(flat, shape)]
 
 
-_RULES: dict[str, _Rule] = {
+_READS: dict[str, _Rule] = {
+    "ReadVariableOp": lambda op, value: [value],
+    "ResourceGather": lambda op, value, indices: [tf.gather(value, indices)],
+}
+_RULES: dict[str, _Rule] = _READS | {
     "ConcatOffset": _concat_offsets,
     "ReluGrad": lambda op, gradient, output: [gradient * tf.cast(output > 0, gradient.dtype)],
     "ShapeN": lambda op, *tensors: [tf.shape(tensor) for tensor in tensors],

@@ -34,8 +34,9 @@ class Reading:
     def __init__(
         self, model: Predictor, inputs: Inputs, options: ComplaintOptions, known: Knowledge
     ) -> None:
-        model.task.require_one_label("A report or a list of complaints")
-        if "parent" in model.task.fields:
+        task = model.task  # A `Client` asks its server each time.
+        task.require_one_label("A report or a list of complaints")
+        if "parent" in task.fields:
             raise ValueError(
                 "This needs a model that gives one sentiment to a whole text, or to each aspect. "
                 "The ready-made model does."
@@ -48,7 +49,7 @@ class Reading:
         self._known, self._own = known, OwnThemes.read(options.themes)
         self.is_review = np.ones(len(texts), bool)
         self._themes: AspectThemes | ClauseThemes
-        if "aspect" in model.task.fields:
+        if "aspect" in task.fields:
             self._themes = AspectThemes(texts, self._aspects(model, inputs), sides, known)
             probabilities = self._themes.probabilities
         else:

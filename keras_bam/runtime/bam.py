@@ -13,7 +13,7 @@ from keras_bam.core.task import Inputs
 from keras_bam.core.topics import TopicSummary
 from keras_bam.data.classes import label_table
 from keras_bam.data.inputs import read_inputs
-from keras_bam.runtime.batches import run_batches
+from keras_bam.runtime.batches import concatenate, run_batches, run_texts
 from keras_bam.runtime.counts import count_columns, count_weights, length_weights
 from keras_bam.runtime.engine import Engine
 from keras_bam.runtime.predictor import BasePredictor
@@ -48,7 +48,9 @@ class BamPredictor(BasePredictor):
     def answer(self, texts: Any) -> Answers:
         """Returns what `classify` does as arrays, which is faster for many texts."""
         task = self.task
-        outputs = self._run("predict", read_inputs(task, texts)["text"])
+        outputs = run_texts(
+            self._engine, "predict", self.tokenizer, read_inputs(task, texts)["text"]
+        )
         return task.answers(*outputs.values())
 
     def answer_unseen(self, inputs: Inputs, labels: Sequence[Any]) -> tuple[np.ndarray, Answers]:
@@ -81,7 +83,7 @@ class BamPredictor(BasePredictor):
             more = {"asked": np.tile(asked, (len(tokens.lengths), 1))} if task.multi_label else {}
             return _by_word(tokens, run_batches(self._engine, "explain", tokens, **more))
 
-        words = _concatenate(map_chunks(explain, inputs["text"]))
+        words = concatenate(map_chunks(explain, inputs["text"]))
         lengths, mixtures = words.pop("lengths"), words.pop("topics", None)
         answers = task.answers(words.pop("probabilities"), lengths)
         splits = np.cumsum(np.pad(lengths, (1, 0)))
@@ -107,16 +109,7 @@ class BamPredictor(BasePredictor):
         texts = read_inputs(self.task, texts)["text"]
         if not self.topic_summary.numbers:
             raise ValueError("This model has no topics. Train one with `topics` above 0.")
-        return self._run("topics", texts)["topics"]
-
-    def _run(self, signature: str, texts: list[str]) -> dict[str, np.ndarray]:
-        """Returns a signature's outputs, and then each text's number of tokens."""
-
-        def run(rows: slice) -> dict[str, np.ndarray]:
-            tokens = self.tokenizer(texts[rows])
-            return run_batches(self._engine, signature, tokens) | {"lengths": tokens.lengths}
-
-        return _concatenate(map_chunks(run, texts))
+        return run_texts(self._engine, "topics", self.tokenizer, texts)["topics"]
 
     def _answer_without(self, tokens: Tokens, own_counts: np.ndarray) -> Answers:
         """Answers as if each text had not added its `own_counts` to the word counts."""
@@ -125,12 +118,6 @@ class BamPredictor(BasePredictor):
         else:
             outputs = run_batches(self._engine, "predict", tokens)
         return self.task.answers(outputs["probabilities"], tokens.lengths)
-
-
-def _concatenate(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-    if len(parts) == 1:
-        return parts[0]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _by_word(tokens: Tokens, outputs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from keras_bam.runtime.engine import Engine
-from keras_bam.text.tokenizer import Tokens
+from keras_bam.text.features import map_chunks
+from keras_bam.text.tokenizer import Tokenizer, Tokens
 
 WIDTHS = np.unique(np.ceil(2 ** np.arange(0, 30, 1 / 6))).astype(np.int32)
 """The widths of batches. There are few, as oneDNN compiles a kernel for each shape."""
@@ -15,6 +16,25 @@ BATCH_TOKENS = 2**13
 
 TOKEN_OUTPUTS = ("contribution", "attention", "topic", "topic_weight")
 """The outputs that have a value for each token. The others have a row for each text."""
+
+
+def run_texts(
+    engine: Engine, signature: str, tokenizer: Tokenizer, texts: list[str]
+) -> dict[str, np.ndarray]:
+    """Returns a signature's outputs, and then the texts' `lengths` in tokens. Uses every core."""
+
+    def run(rows: slice) -> dict[str, np.ndarray]:
+        tokens = tokenizer(texts[rows])
+        return run_batches(engine, signature, tokens) | {"lengths": tokens.lengths}
+
+    return concatenate(map_chunks(run, texts))
+
+
+def concatenate(parts: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    """Joins the outputs of several chunks of texts."""
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def run_batches(

@@ -34,4 +34,5 @@ def make_report(model: Predictor, texts: Any, labels: Any, options: dict[str, An
 
 
 def _inputs(model: Predictor, texts: Any) -> Inputs:
-    return as_inputs(texts, None if model.task.finds_aspects else model.task.fields)
+    task = model.task
+    return as_inputs(texts, None if task.finds_aspects else task.fields)

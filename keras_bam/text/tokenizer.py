@@ -59,10 +59,15 @@ class Tokenizer:
             self._characters_read += sum(map(len, texts))
             if self._characters_read < _CHARACTERS_INTERPRETED:
                 return Tokens(*self.plain.interpret(texts, with_words))
-            pairs = np.array(list(self.plain.edges.items()), np.int64)
-            self._compiled_edges = _compiled(_to_dict)(pairs)
+            self.compile()
         arguments = *self.plain.to_codes(texts), self.plain.tables, self._compiled_edges
         return Tokens(*_compiled(longest_match.tokenize)(*arguments, with_words))
+
+    def compile(self) -> None:
+        """Moves to the compiled code now, without waiting for enough text."""
+        pairs = np.array(list(self.plain.edges.items()), np.int64)
+        self._compiled_edges = _compiled(_to_dict)(pairs)
+        self([""])
 
     def encode(self, texts: Sequence[str]) -> list[np.ndarray]:
         """Returns the ids of each of any number of texts."""

@@ -32,7 +32,7 @@ _VALIDATION_BATCH_SIZE = 256
 _LEAST_ROWS_TO_SPLIT_AGAIN = 100
 
 # Each model traces these once. With a few models, as in a grid search, TensorFlow would warn.
-_TRACED_FOR_EACH_MODEL = re.compile(r"<function \S*(_make_function|lower|freeze)\.<locals>")
+_TRACED_FOR_EACH_MODEL = re.compile(r"<function \S*(_make_function|lower)\.<locals>")
 tf.get_logger().addFilter(lambda record: not _TRACED_FOR_EACH_MODEL.search(record.getMessage()))
 
 

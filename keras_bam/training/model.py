@@ -152,7 +152,8 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
         if format == "tflite":
             tables, stages = self.tokenizer.tables(), self._tflite_stages()
             return tflite.export(self, self.network, stages, tables, self.encode, folder, int8)
-        return savedmodel.export(task, self._classifier(), self._text_signatures(), folder)
+        graphs = self._classifier(), self._text_signatures()
+        return savedmodel.export(task, *graphs, self._write_extra_assets, folder)
 
     def build(self, input_shape: Any = None) -> None:
         """Checks that the model is fitted: the network's shape comes from the first `fit`."""
@@ -229,6 +230,9 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
     def _tflite_stages(self) -> Signatures:
         """Returns a TFLite export's other signatures."""
         return {}
+
+    def _write_extra_assets(self, folder: Path) -> None:
+        """Adds files of its own to a SavedModel's folder."""
 
     def _drop_layers(self) -> None:
         """Makes the model ready for a new network. The old objects are left as they are.

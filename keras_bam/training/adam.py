@@ -1,4 +1,4 @@
-"""Adam as one kernel. Keras's makes a dozen passes over BERT's weights for each step."""
+"""Adam as one kernel. Keras's makes a dozen passes over the weights for each step."""
 
 from typing import Any
 
