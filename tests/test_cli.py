@@ -70,9 +70,10 @@ def test_predict_gives_a_pipe_one_line_for_each_row(run, model, saved, tmp_path)
 
 
 def test_predict_gives_a_terminal_a_table_without_escapes(run, saved, tmp_path, monkeypatch):
-    data = write(tmp_path / "new.csv", [["text"], [PRAISE + "\x1b[2J"]])
+    data = write(tmp_path / "new.csv", [["text"], [PRAISE + "\x1b[2J"], ["Хорошо"]])
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    header, row = run("predict", saved, data).out.splitlines()
+    header, row, unread = run("predict", saved, data).out.splitlines()
+    assert unread.split() == ["Хорошо"]
     assert header.split() == ["label", "score", "text"]
     assert row.startswith("positive")
     assert row.endswith(PRAISE + " [2J")

@@ -14,12 +14,11 @@ from tests.files import write
 from tests.reviews import reviews
 
 ROOT = Path(__file__).parent.parent
+PAGES = ["README.md", *sorted(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", *sorted(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))]
-)
-def test_the_examples_run_and_the_links_lead_somewhere(page, model, bert, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(page, model, bert, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, (texts, labels) = (ROOT / page).read_text("utf-8"), reviews(60)
     write(tmp_path / "reviews.csv", [("text", "label"), *zip(texts, labels, strict=True)])
@@ -34,14 +33,28 @@ def test_the_examples_run_and_the_links_lead_somewhere(page, model, bert, tmp_pa
     monkeypatch.setattr(FromScratch, "stopping", lambda *_: (1, []))
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         exec(code, names)
-    links = re.findall(r"\]\(([^)#]+)", text)
-    assert [link for link in links if not (ROOT / page).parent.joinpath(link).exists()] == []
+
+
+@pytest.mark.parametrize("page", [*PAGES, "CHANGELOG.md"])
+def test_the_links_lead_to_a_page_and_a_heading(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", (ROOT / page).read_text("utf-8")):
+        target = (ROOT / page).parent / name if name else ROOT / page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 @pytest.mark.parametrize(("options", "page"), [(BamOptions, "training"), (BdptOptions, "aspects")])
 def test_every_option_is_in_the_manual(options, page):
     text = (ROOT / f"docs/{page}.md").read_text("utf-8")
     assert [f.name for f in dataclasses.fields(options) if f"| `{f.name}` |" not in text] == []
+
+
+@pytest.mark.parametrize(("options", "name"), [(BamOptions, "bam"), (BdptOptions, "bdpt")])
+def test_every_option_is_in_the_docstring(options, name):
+    text = getattr(keras_bam, f"build_{name}").__doc__
+    assert [f.name for f in dataclasses.fields(options) if f.name not in text] == []
 
 
 def test_the_api_page_has_every_public_name_and_no_other(model):

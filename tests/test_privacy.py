@@ -8,14 +8,25 @@ import zipfile
 import h5py
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import keras_bam
+from keras_bam.core.privacy import mask, redact
 from keras_bam.text.discovery import discover_vocabulary
 from tests.quick import quick_bam
 from tests.reviews import reviews
 
 TEXTS, LABELS = reviews(200)
 SECRET = "Zebedee Quixley, Zebedee again, has psoriasis. 欧阳翀昇患癫痫"
+
+
+PIECES = "1|22|333| |-|) (|.|@|a|com|www.|http://|/|一|二 三四|好".split("|")
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
+def test_what_is_masked_on_a_page_is_also_cut_before_training(text):
+    assert "".join(redact(text).split()) == "".join(mask(text).replace("•", "").split())
 
 
 def traces(tokens):

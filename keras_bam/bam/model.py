@@ -33,8 +33,11 @@ def build_bam(preset: str = "default", **options: Any) -> "BAM":
     """Returns a BAM to train. By default it starts from the ready-made model.
 
     Args:
-        preset: `"default"`, or `"paper"` for the model as printed.
-        **options: Any of `keras_bam.core.options.BamOptions`, laid over the preset.
+        preset: `"default"`, or `"paper"` for the model as its paper describes it.
+        **options: These override the preset: `pretrained`, `words`, `max_words`, `vectors`,
+            `embedding_size`, `topics`, `topic_size`, `topic_model`, `evidence`, `context_size`,
+            `gated_blocks`, `dropout`, `prior_size`, `hidden_size`, `learning_rate` and `seed`.
+            `keras_bam.core.options.BamOptions` explains each.
     """
     return BAM(BamOptions.from_preset(preset, **options))
 

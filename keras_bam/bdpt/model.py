@@ -49,7 +49,10 @@ def build_bdpt(
             a Model Garden checkpoint. By default, RoBERTa-base for English and BERT-base for
             Chinese.
         preset: `"default"`; `"paper"` for the model as described; or `"bert"` for plain BERT.
-        **options: Any of `keras_bam.core.options.BdptOptions`, laid over the preset.
+        **options: These override the preset: `mixture`, `learn_mixture`, `sentence_pooling`,
+            `aspect_pooling`, `aspect_layers`, `syntax`, `parser`, `frozen_share`, `dropout`,
+            `max_length`, `bfloat16`, `learning_rate` and `seed`.
+            `keras_bam.core.options.BdptOptions` explains each.
     """
     return BDPT(BdptOptions.from_preset(preset, backbone=backbone, **options))
 

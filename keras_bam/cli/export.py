@@ -12,7 +12,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_model(parser)
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="DIR", help="the folder to write to")
-    add("--format", choices=["savedmodel", "tflite"], default="savedmodel")
+    add(
+        "--format",
+        choices=["savedmodel", "tflite"],
+        default="savedmodel",
+        help="savedmodel (the default) is for a server, and tflite for a phone",
+    )
     add("--float", action="store_true", help="keep TFLite's weights as floats, not int8")
 
 

@@ -61,12 +61,14 @@ def add_data(parser: argparse.ArgumentParser, labelled: bool, optional: bool = F
         help="CSV, TSV, a workbook, JSON, JSON Lines, Parquet, lines of text, a folder of "
         "classes, an archive of any of those, or - for standard input",
     )
-    add = parser.add_argument_group("reading", "Each is found by itself, unless you give it.")
+    add = parser.add_argument_group(
+        "reading", "These are detected automatically, unless you give them."
+    )
     add.add_argument("--text-column", metavar="NAME", help="a name, or a number from 1")
     if labelled:
-        add.add_argument("--label-column", metavar="NAME")
+        add.add_argument("--label-column", metavar="NAME", help="a name, or a number from 1")
         add.add_argument(
-            "--label-columns", nargs="+", metavar="NAME", help="columns of 0 and 1, one a class"
+            "--label-columns", nargs="+", metavar="NAME", help="a column of 0 and 1 for each class"
         )
         add.add_argument(
             "--multi-label",

@@ -110,7 +110,8 @@ def _show(
         about = text
         if finds:
             about = f"[{': '.join(filter(None, (result.text, result.opinion)))}] {text}"
-        return [label, f"{result.score:.2f}", terminal.shorten(about, _TEXT_WIDTH)]
+        score = "" if result.label is None else f"{result.score:.2f}"
+        return [label, score, terminal.shorten(about, _TEXT_WIDTH)]
 
     widest = [[str(label), "score", ""] for label in [*model.classes, "label"]]
     if model.task.multi_label:  # Most rows have at most two labels.

@@ -14,7 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="what export wrote to; it names the model")
     add("--port", type=int, default=8500, metavar="N", help="for gRPC; default: %(default)s")
-    add("--rest-port", type=int, default=8501, metavar="N", help="default: %(default)s")
+    add("--rest-port", type=int, default=8501, metavar="N", help="for REST; default: %(default)s")
     add(
         "--rest-timeout",
         type=float,

@@ -23,12 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     files.add_data(parser, labelled=True)
     training.add_arguments(parser)
     add = parser.add_argument
-    add("--from", dest="start_from", type=Path, metavar="OLD.keras", help="go on from this model")
+    add(
+        "--from",
+        dest="start_from",
+        type=Path,
+        metavar="OLD.keras",
+        help="update this model with the new rows",
+    )
     add("--test", metavar="DATA", help="rows to score the finished model on, read as DATA is")
     add("--unlabelled", metavar="DATA", help="more texts, for BAM's words and topics")
     add("--model", choices=_OPTIONS, help="default: bam, or bdpt if a backbone is named")
     presets = sorted({name for kind in _OPTIONS.values() for name in kind.PRESETS})
-    add("--preset", choices=presets, help="'paper' is the model as printed")
+    add("--preset", choices=presets, help="'paper' is the model as in its paper")
 
     add = parser.add_argument_group("BDPT").add_argument
     add("--backbone", metavar="NAME", help="hf://owner/model, a KerasHub preset or a folder")

@@ -19,7 +19,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Adds the flags of a run, and those of a BAM."""
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="M.keras", help="where to save it")
-    add("--epochs", type=int, metavar="N", help="default: as suits the model and the data")
+    add(
+        "--epochs",
+        type=int,
+        metavar="N",
+        help="default: early stopping for BAM, and 3 to 10 for BDPT",
+    )
     add("--seed", type=int, metavar="N", help=f"default: {BamOptions.seed}")
     add("--tensorboard", metavar="DIR", help="write TensorBoard logs there")
     add("-q", "--quiet", action="store_true", help="show no progress")
@@ -30,7 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action=argparse.BooleanOptionalAction,
         help="start from the ready-made model; default: yes",
     )
-    add("--words", type=Path, metavar="FILE", help="words of your own to keep whole, one a line")
+    add("--words", type=Path, metavar="FILE", help="a user dictionary, with one word on each line")
     add(
         "--vectors",
         metavar="SOURCE",
