@@ -46,9 +46,13 @@ def tools() -> dict[str, Tool]:
         answers, labels = model.answer(texts), np.array([*model.classes, None])
         return labels[answers.numbers].tolist(), answers.probabilities @ [-1, 0, 1]
 
-    def signed(leanings: list[float], neutral: float = 0) -> tuple[list[str | None], np.ndarray]:
-        labels = np.where(np.array(leanings) > 0, "positive", "negative")
-        return np.where(np.abs(leanings) < neutral, "neutral", labels).tolist(), np.array(leanings)
+    def signed(
+        polarity_scores: list[float], neutral: float = 0
+    ) -> tuple[list[str | None], np.ndarray]:
+        labels = np.where(np.array(polarity_scores) > 0, "positive", "negative")
+        return np.where(np.abs(polarity_scores) < neutral, "neutral", labels).tolist(), np.array(
+            polarity_scores
+        )
 
     def lexicon(texts: list[str]) -> tuple[list[str | None], np.ndarray]:
         return signed([vader.polarity_scores(t)["compound"] for t in texts], _VADER_NEUTRAL)
@@ -69,12 +73,12 @@ def scores(tool: Tool, rows: list[Example]) -> dict[str, float]:
     """Returns a tool's figures on one source. Those about `neutral` need a source that has it."""
     rows = rows[: tool.most_rows]
     truth = np.array([row.label for row in rows])
-    answers, leanings = tool.answer([row.text for row in rows])
+    answers, polarity_scores = tool.answer([row.text for row in rows])
     labels, polar = np.array([str(label) for label in answers]), truth != "neutral"
     three = {"labels": ["negative", "neutral", "positive"], "average": "macro"}
     return {
         "Balanced accuracy, positive against negative": balanced_accuracy_score(
-            truth[polar] == "positive", leanings[polar] > 0
+            truth[polar] == "positive", polarity_scores[polar] > 0
         ),
         "Macro-F1 over three classes": np.nan if polar.all() else f1_score(truth, labels, **three),
         "Recall of neutral": np.nan if polar.all() else recall_score(~polar, labels == "neutral"),

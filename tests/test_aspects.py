@@ -98,7 +98,7 @@ def test_a_row_is_tagged_with_all_aspects_of_its_text_and_with_its_own_opinions(
     dataset = with_tags(dataset, inputs, {(text, (8, 12)): {(16, 20): "positive"}})
     tags = [["".join("OBC-"[tag] for tag in own) for own in row.T[-2:]] for row in dataset.ids]
     assert tags == [["-BCBOO-", "-OOOOO-"], ["-BCBOO-", "-OOOOB-"], ["-OO-", "-OO-"]]
-    assert dataset.bundles.tolist() == [0, 0, 1]
+    assert dataset.group_ids.tolist() == [0, 0, 1]
     assert dataset.features["tag_weights"].tolist() == [[0.75, 1.5], [0.75, 1.5], [1.5, 0]]
 
 

@@ -14,7 +14,7 @@ from keras_bam.bam.recipe.corpora import Example
 from keras_bam.bam.recipe.themes.labelling import label_clauses, split_into_clauses
 from keras_bam.report.complaints.catalogue import NO_THEME, known_themes
 from keras_bam.report.complaints.clauses import clause_spans
-from keras_bam.runtime.ready_made import READY_MADE, THEME_MODEL, WORD_VECTORS, knowledge
+from keras_bam.runtime.ready_made import READY_MADE, THEME_MODEL, WORD_VECTORS, pretrained_models
 from tests.files import write
 from tests.processes import python
 
@@ -145,8 +145,10 @@ print(sorted({"tensorflow", "keras", "sklearn"} & set(sys.modules)))
 
 
 def test_the_shipped_model_knows_the_catalogue_and_is_small():
-    assert set(knowledge().themes.classes) == {NO_THEME, *known_themes()}
-    assert len(knowledge().words.vectors) == len(knowledge().themes.tokenizer.vocabulary.tokens)
+    assert set(pretrained_models().themes.classes) == {NO_THEME, *known_themes()}
+    assert len(pretrained_models().words.vectors) == len(
+        pretrained_models().themes.tokenizer.vocabulary.tokens
+    )
     files = [READY_MADE.with_name(name) for name in (THEME_MODEL, WORD_VECTORS)]
     assert np.sum([path.stat().st_size for path in files]) < 20e6
 

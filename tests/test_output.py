@@ -139,6 +139,15 @@ def test_parquet_keeps_its_own_types(run, saved, tmp_path):
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet").iloc[:, :3], frame)
 
 
+def test_a_null_among_mixed_types_stays_null_in_parquet(run, saved, tmp_path):
+    data = tmp_path / "in.jsonl"
+    data.write_text(
+        "\n".join(json.dumps({"text": "good", "x": x}) for x in (1, None, "a")), "utf-8"
+    )
+    run("predict", saved, data, "-o", tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")["x"].isna().tolist() == [False, True, False]
+
+
 def test_a_cell_that_excel_would_cut_is_refused(run, saved, tmp_path):
     data = write(tmp_path / "in.csv", [["text"], [PRAISE], [PRAISE * 3_000]])
     assert "in.csv, row 3" in run("predict", saved, data, "-o", tmp_path / "o.xlsx", status=1).err

@@ -118,7 +118,7 @@ def test_to_label_writes_the_least_sure_rows_once_each_ready_to_be_labelled(run,
 
 def test_to_label_passes_over_rows_that_are_labelled_or_learnt(run, saved, tmp_path):
     rows = [(reviews(600)[0][0], ""), ("The plot was good", "positive"), ("The plot was so so", "")]
-    data = write(tmp_path / "all.csv", [("text", "label"), *rows])
+    data = write(tmp_path / "all.csv", [("text", "label"), ("The plot was good", ""), *rows])
 
     run("predict", saved, data, "--to-label", 10, "-o", tmp_path / "next.csv")
 

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import keras_bam
-from keras_bam.core.privacy import mask, redact
+from keras_bam.core import privacy
 from keras_bam.text.discovery import discover_vocabulary
 from tests.quick import quick_bam
 from tests.reviews import reviews
@@ -25,8 +25,9 @@ PIECES = "1|22|333| |-|) (|.|@|a|com|www.|http://|/|一|二 三四|好".split("|
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
-def test_what_is_masked_on_a_page_is_also_cut_before_training(text):
-    assert "".join(redact(text).split()) == "".join(mask(text).replace("•", "").split())
+def test_the_prefilter_lets_no_personal_detail_through(text):
+    has_detail = any(not match["ordinary"] for match in privacy._PII.finditer(text))
+    assert (privacy.redact(text) != text) == (privacy.mask(text) != text) == has_detail
 
 
 def traces(tokens):

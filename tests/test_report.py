@@ -14,7 +14,7 @@ from keras_bam.report import listing
 from keras_bam.report.periods import group_days, read_days
 from keras_bam.report.polarity import ClassPolarities
 from keras_bam.report.topics import topic_names
-from keras_bam.runtime.ready_made import knowledge
+from keras_bam.runtime.ready_made import pretrained_models
 from tests.files import write
 from tests.reviews import reviews
 
@@ -56,7 +56,7 @@ def test_topics_come_from_the_file():
     rng = random.Random(0)
     subjects = ["apples pears fruit juicy", "laptop keyboard screen processor"]
     texts = [" ".join(rng.choices(subjects[n % 2].split(), k=6)) for n in range(120)]
-    names = topic_names(texts, knowledge().words)
+    names = topic_names(texts, pretrained_models().words)
     assert [{*name.split()} for name in names[:2]] == [{*one.split()} for one in subjects]
     assert names == names[:2] * 60
 
@@ -123,6 +123,8 @@ def test_a_category_and_a_title_are_masked(model):
             ["01/03/2024", "13/03/2024", "", None, "soon", "5"],
             ["2024-03-01", "2024-03-13", *[None] * 4],
         ),
+        (["05/03/2024, 10:30", "Mon 25/03/2024"], ["2024-03-05", "2024-03-25"]),
+        (["24年3月15日", "24年3月5日", "25/03/24"], ["2024-03-15", "2024-03-05", "2024-03-25"]),
         ([f"2024-{m}-{d}" for m in range(1, 13) for d in (1, 9, 20)][::-1], ["2024-12"] * 3),
     ],
 )
@@ -134,6 +136,13 @@ def test_dates_as_people_write_them(dates, expected):
 def test_dates_that_could_be_either_way_round_are_refused():
     with pytest.raises(ValueError, match="01/02/2024, the day or the month could be first"):
         read_days(["01/02/2024", "03/04/2024"])
+
+
+def test_ambiguous_dates_stop_the_command_only_if_they_were_asked_for(run, tmp_path):
+    rows = [("text", "date"), ("Very noisy", "01/02/2024"), ("Lovely", "03/04/2024")]
+    command = "report", write(tmp_path / "in.csv", rows), "-o", tmp_path / "page.html"
+    assert "The dates are not used" in run(*command).err
+    assert "could be first" in run(*command, "--date-column", "date", status=1).err
 
 
 def test_labels_check_the_model_only_on_rows_that_it_did_not_learn_from(model):

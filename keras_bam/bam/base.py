@@ -141,8 +141,9 @@ class KerasBam(TextModel, BamPredictor):
     def _text_signatures(self) -> dict[str, Callable[[tf.Tensor], dict[str, Any]]]:
         return {"explain": GraphExplainer(self._tokenizer_in_ops(), self._net)}
 
-    def _write_extra_assets(self, folder: Path) -> None:
-        lite_signature.write(folder, self.task, self.vocabulary, self._engine.to_tflite("predict"))
+    def _extra_assets(self) -> dict[Path, bytes]:
+        network = self._engine.to_tflite("predict")
+        return {lite_signature.PATH: lite_signature.pack(self.task, self.vocabulary, network)}
 
     def _tokenizer_in_ops(self) -> GraphTokenizer:
         self._graph_tokenizer = self._graph_tokenizer or GraphTokenizer(self.tokenizer)

@@ -35,14 +35,14 @@ class KerasEngine:
         return {name: output.numpy() for name, output in self._trace(signature)(**tensors).items()}
 
     def to_tflite(self, *only: str) -> bytes:
-        """Returns the signatures that answer, or `only` some, as one TFLite model."""
-        names = only or [name for name in self._makers() if name != "pretrained"]
+        """Converts signatures to one TFLite model: `only` these, or all but `pretrained`."""
+        names = only or [name for name in self._functions if name != "pretrained"]
         return to_tflite(lower({name: self._trace(name) for name in names}))
 
     def _trace(self, signature: str) -> Any:
         with self._lock:
             if signature not in self._traced:
-                function = tf.function(self._makers()[signature](), autograph=False)
+                function = tf.function(self._functions[signature], autograph=False)
                 self._traced[signature] = function.get_concrete_function(**self._specs(signature))
             return self._traced[signature]
 
@@ -54,19 +54,20 @@ class KerasEngine:
             specs.append(tf.TensorSpec([None, network.sizes.classes], name="asked"))
         return {spec.name: spec for spec in specs}
 
-    def _makers(self) -> dict[str, Callable[[], Callable[..., dict[str, tf.Tensor]]]]:
+    @functools.cached_property
+    def _functions(self) -> dict[str, Callable[..., dict[str, tf.Tensor]]]:
         network = self._network
-        makers: dict[str, Callable[[], Any]] = {
-            "predict": lambda: _named("probabilities", network),
-            "explain": functools.partial(GradientExplainer, network),
+        functions: dict[str, Any] = {
+            "predict": _named("probabilities", network),
+            "explain": GradientExplainer(network),
         }
         if network.topic_model:
-            makers["topics"] = lambda: _named("topics", network.topic_mixtures)
+            functions["topics"] = _named("topics", network.topic_mixtures)
         if network.evidence:
-            makers["leave_one_out"] = makers["predict"]
+            functions["leave_one_out"] = functions["predict"]
         if network.pretrained:
-            makers["pretrained"] = lambda: _named("features", network.pretrained_features)
-        return makers
+            functions["pretrained"] = _named("features", network.pretrained_features)
+        return functions
 
 
 def _named(output: str, function: Callable[..., tf.Tensor]) -> Callable[..., dict[str, tf.Tensor]]:

@@ -32,15 +32,15 @@ class GradientExplainer:
         With a topic model, also each text's `topics`, and each token's `topic` and `topic_weight`.
         Where `asked` has a 1 in a text's row, that label is explained in the place of its own.
         """
-        inner, gradients = self._gradients(ids, asked)
+        activations, gradients = self._gradients(ids, asked)
         if not self._reads_negation:
-            gradients = self._uncover(ids, gradients, inner["chosen"])
-        outputs = {name: inner[name] for name in ("probabilities", "attention")}
+            gradients = self._uncover(ids, gradients, activations["chosen"])
+        outputs = {name: activations[name] for name in ("probabilities", "attention")}
         outputs["contribution"] = gradients
-        if "topics" in inner:
-            outputs["topics"] = inner["topics"]
-            outputs["topic"] = tf.argmax(inner["word_topics"], -1, tf.int32)
-            outputs["topic_weight"] = tf.reduce_max(inner["word_topics"], -1)
+        if "topics" in activations:
+            outputs["topics"] = activations["topics"]
+            outputs["topic"] = tf.argmax(activations["word_topics"], -1, tf.int32)
+            outputs["topic_weight"] = tf.reduce_max(activations["word_topics"], -1)
         return outputs
 
     def _uncover(self, ids: tf.Tensor, first: tf.Tensor, chosen: tf.Tensor) -> tf.Tensor:
@@ -64,9 +64,9 @@ class GradientExplainer:
         gates = tf.ones_like(ids, tf.float32)
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(gates)
-            inner = self._outputs(ids, gates=gates)
-            chosen = self._head.chosen(tf.stop_gradient(inner["logits"]))
+            activations = self._outputs(ids, gates=gates)
+            chosen = self._head.chosen(tf.stop_gradient(activations["logits"]))
             if asked is not None:
                 chosen = asked + chosen * (1 - tf.reduce_max(asked, axis=1, keepdims=True))
-            log_odds = self._head.log_odds(inner["logits"], chosen)
-        return inner | {"chosen": chosen}, tape.gradient(log_odds, gates)
+            log_odds = self._head.log_odds(activations["logits"], chosen)
+        return activations | {"chosen": chosen}, tape.gradient(log_odds, gates)

@@ -75,7 +75,7 @@ class BAM(KerasBam, TextClassifier):
 
         with averaging_with_present(self._net.head.calibration, share):
             counts = self._count(training, labelled)
-            self._take_in(data)
+            self._update_prior_and_seen(data)
             held_out_counts = self._own_counts(data.validation, held_out)
             held_out_counts *= self.seen.has(data.validation.hashes)[:, np.newaxis]
             datasets = (
@@ -90,8 +90,8 @@ class BAM(KerasBam, TextClassifier):
             self._calibrate(data.validation, answers)
 
         if data.is_default_split and not data.is_soft:
-            # The held-out rows need not be lost to the counts. `answer_unseen` must be able to
-            # take them out again, and it knows only their labels, so their weight must be 1.
+            # Add the validation rows to the word counts too. Only rows of weight 1 are added,
+            # because `answer_unseen` must subtract them without knowing their weights.
             rows = np.flatnonzero(data.validation.weights == 1)
             self._count(data.validation.take(rows), [held_out[row] for row in rows])
             self.seen = self.seen.adding(data.validation.hashes[rows], trained=False)

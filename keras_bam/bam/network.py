@@ -21,8 +21,8 @@ _MOST_TOKENS, _MOST_TOKENS_BY_CLASSES = 2**17, 2**20
 # Adam moves every weight by about the same step, so a weight's scale sets how fast it
 # learns: word vectors slowly, as they overfit first, and the evidence's sum quickly.
 _VECTOR_SCALE, _EVIDENCE_SCALE = 0.2, 3.0
-# The pretrained head can lean freely on the logits, and less on what would overfit a few rows.
-_HIDDEN_SCALE, _SUBJECT_SCALE = 0.2, 0.5
+# These are scaled down, so that the pretrained head relies mainly on the logits and overfits less.
+_HIDDEN_SCALE, _POOLED_SCALE = 0.2, 0.5
 _VECTOR_SPREAD = 0.4
 _NAIVE_BAYES_START = 0.1
 _STRONGEST_WORD_START, _SUM_SHARE = 0.3, 0.3  # With several labels.
@@ -98,7 +98,7 @@ class BamLayers:
         """Its own layers, in a fixed order. Those that the options do not use are never built."""
         return [value for value in vars(self).values() if isinstance(value, keras.layers.Layer)]
 
-    def connect(
+    def forward(
         self,
         ids: Tensor,
         own_counts: Tensor | None = None,
@@ -115,22 +115,26 @@ class BamLayers:
             pretrained: The result of `pretrained_features`, if it is known already.
             training: Whether this is a step of training.
         """
-        mask, inner = ops.greater(ids, 0), {}
+        mask, activations = ops.greater(ids, 0), {}
         present = to_context = is_token = ops.expand_dims(ops.cast(mask, "float32"), -1)
         if gates is not None:
             # When a word is deleted, its neighbours get another neighbour in its place. So the
             # convolution sees only half of the gate's effect, as its square root.
             to_context = is_token * ops.expand_dims(ops.sqrt(gates), -1)
             present = is_token * ops.expand_dims(gates, -1)
-        inner["length"] = ops.sum(present, axis=1)
+        activations["length"] = ops.sum(present, axis=1)
 
-        states = inner["vectors"] = self.embedding(ids) * _VECTOR_SCALE
+        states = activations["vectors"] = self.embedding(ids) * _VECTOR_SCALE
         if self.dropout.trainable:
             states = self.dropout(states, training=training)
         if self.topic_model:
             words = self.topic_word_ids(ids)
-            inner["topics"], vectors = self.topic_model(words, counts=gates, training=training)
-            states, inner["word_topics"] = self.topic_attention(states, inner["topics"], vectors)
+            activations["topics"], vectors = self.topic_model(
+                words, counts=gates, training=training
+            )
+            states, activations["word_topics"] = self.topic_attention(
+                states, activations["topics"], vectors
+            )
         if self.evidence:
             evidence = self.evidence(ids, own_counts=own_counts, gates=gates)
             states = ops.concatenate([states, evidence], axis=-1)
@@ -141,11 +145,11 @@ class BamLayers:
             states = states if gates is None else states * present
         else:
             states = self.context(states * to_context) if self.context else states * to_context
-        pooled, inner["attention"] = self.attention(states, mask=mask)
+        pooled, activations["attention"] = self.attention(states, mask=mask)
 
         logits = self.classifier(hidden := self.hidden(pooled))
-        # Attention takes a mean, which is the same for one clue as for ten. A sum is not.
-        scale = ops.rsqrt(inner["length"] + LENGTH_OFFSET)
+        # Attention averages, so ten sentiment words score the same as one. A sum counts them.
+        scale = ops.rsqrt(activations["length"] + LENGTH_OFFSET)
         if self.evidence:
             logits += self.evidence_sum(_EVIDENCE_SCALE * (ops.sum(evidence * present, 1) * scale))
         if self.label_scores:
@@ -159,14 +163,23 @@ class BamLayers:
             if pretrained is None:
                 pretrained = self.pretrained_features(ids, gates)
             logits += self.pretrained_head(pretrained)
-        return inner | {"present": present, "scale": scale, "hidden": hidden, "logits": logits}
+        return activations | {
+            "present": present,
+            "scale": scale,
+            "hidden": hidden,
+            "logits": logits,
+        }
 
     def pretrained_features(self, ids: Tensor, gates: Tensor | None = None) -> Tensor:
         """Returns the frozen BAM's logits, its hidden layer and the sum of its word vectors."""
         assert self.pretrained
-        known = self.pretrained.connect(ids, gates=gates)
-        subject = ops.sum(known["vectors"] * known["present"], 1) * known["scale"]
-        features = [known["logits"], _HIDDEN_SCALE * known["hidden"], _SUBJECT_SCALE * subject]
+        known = self.pretrained.forward(ids, gates=gates)
+        pooled_vectors = ops.sum(known["vectors"] * known["present"], 1) * known["scale"]
+        features = [
+            known["logits"],
+            _HIDDEN_SCALE * known["hidden"],
+            _POOLED_SCALE * pooled_vectors,
+        ]
         return ops.concatenate(features, axis=-1)
 
     def set_word_vectors(self, vectors: np.ndarray) -> None:
@@ -229,16 +242,18 @@ class BamNetwork(BamLayers):
         return [layer for layer in super().layers if not isinstance(layer, keras.Model)]
 
     def __call__(self, ids: Tensor, **inputs: Any) -> Tensor:
-        """Returns the probabilities. It takes what `connect` takes."""
+        """Returns the probabilities. It takes what `forward` takes."""
         return self.outputs(ids, **inputs)["probabilities"]
 
     def outputs(self, ids: Tensor, **inputs: Any) -> dict[str, Tensor]:
-        """Returns what `connect` does, and the `probabilities`.
+        """Returns what `forward` does, and the `probabilities`.
 
         Among them are `attention` (β); and, with a topic model, `topics` (θ) and `word_topics` (α).
         """
-        inner = self.connect(ids, **inputs)
-        return inner | {"probabilities": self.head(inner["logits"], inner["length"] > 0)}
+        activations = self.forward(ids, **inputs)
+        return activations | {
+            "probabilities": self.head(activations["logits"], activations["length"] > 0)
+        }
 
     def topic_mixtures(self, ids: Tensor) -> Tensor:
         """Returns θ, which is zero for a text with no word of any topic."""

@@ -189,7 +189,7 @@ class BDPT(TextClassifier):
         training = self._dataset(data, data.training, data.training_inputs)
         validation = self._dataset(data, data.validation, data.validation.inputs)
         self.tokenizer.warn_of_cuts([len(row) for row in training.ids + validation.ids])
-        self._take_in(data)
+        self._update_prior_and_seen(data)
         is_frozen = not self._net.bert.layers[0].trainable
         schedule = FineTuning.for_encoder(self._sizes.width, is_frozen, self.options.learning_rate)
         history = self._run_epochs(training, validation, schedule, settings)

@@ -35,10 +35,12 @@ def with_tags(dataset: EncodedDataset, inputs: Inputs, opinions: Opinions) -> En
 
     # The encoder reads a text once for all of its aspects, so its rows stay together.
     numbers: dict[bytes, int] = {}
-    bundles = np.array([numbers.setdefault(row[:, ID].tobytes(), len(numbers)) for row in ids], int)
+    group_ids = np.array(
+        [numbers.setdefault(row[:, ID].tobytes(), len(numbers)) for row in ids], int
+    )
     annotated = {text for text, _ in opinions}
     has_opinions = [text in annotated and span != NO_ASPECT for text, span in rows]
-    weights = np.column_stack([1 / np.bincount(bundles)[bundles], has_opinions])
+    weights = np.column_stack([1 / np.bincount(group_ids)[group_ids], has_opinions])
     weights *= len(rows) / np.maximum(weights.sum(axis=0), 1)
     features = {"tag_weights": weights.astype(np.float32)}
-    return dataclasses.replace(dataset, ids=ids, features=features, bundles=bundles)
+    return dataclasses.replace(dataset, ids=ids, features=features, group_ids=group_ids)

@@ -60,15 +60,15 @@ def run(options: argparse.Namespace) -> None:
     with reading.open_columns(options.data, settings, labelled=False) as columns:
         tell("\n".join(columns.notes))
         model, table = files.load_model(options), columns.table
-        finds = model.task.must_find_aspects(columns.places)
+        finds = model.task.must_find_aspects(columns.indices)
         inputs: dict[str, list[Any]] = {
-            role: [] for role in (["text"] if finds else model.task.fields)
+            field: [] for field in (["text"] if finds else model.task.fields)
         }
         for batch in table.batches():
-            for role, values in inputs_for(
+            for field, values in inputs_for(
                 [*inputs], columns.inputs(batch), table.name, batch.numbers
             ).items():
-                inputs[role] += values
+                inputs[field] += values
         found = model.complaints(inputs, praise=options.praise, **keywords(options))
         if options.output:
             _write(

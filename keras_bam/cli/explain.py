@@ -35,11 +35,11 @@ def run(options: argparse.Namespace) -> None:
         files.check_output(options.output, [".html"], options.model)
     model = files.load_model(options)
     inputs = {"text": options.texts}
-    for role in ("aspect", "parent"):
-        if (given := getattr(options, role)) is not None:
-            inputs[role] = [given] * len(options.texts)
-        if (role in inputs) != (role in model.task.fields):
-            raise ValueError(f"This model {'takes no' if role in inputs else 'needs'} --{role}.")
+    for field in ("aspect", "parent"):
+        if (given := getattr(options, field)) is not None:
+            inputs[field] = [given] * len(options.texts)
+        if (field in inputs) != (field in model.task.fields):
+            raise ValueError(f"This model {'takes no' if field in inputs else 'needs'} --{field}.")
 
     classes = {str(label): label for label in model.classes}
     explanations = model.explain(inputs, classes.get(options.label, options.label))

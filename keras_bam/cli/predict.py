@@ -49,7 +49,7 @@ def run(options: argparse.Namespace) -> None:
         if not options.quiet:
             tell("\n".join(columns.notes))
         model = files.load_model(options)
-        finds = model.task.must_find_aspects(columns.places)
+        finds = model.task.must_find_aspects(columns.indices)
         if finds and chooses:
             raise ValueError("--to-label needs the aspects. Name them with --aspect-column.")
         if finds and not options.quiet:
@@ -86,13 +86,13 @@ def _answer(
 
     from keras_bam.data.columns import inputs_for
 
-    roles, answer = (["text"], model.find_aspects) if finds else (model.task.fields, model.answer)
+    fields, answer = (["text"], model.find_aspects) if finds else (model.task.fields, model.answer)
     # tqdm draws only on a terminal when `disable` is None.
     settings = {"unit": " rows", "unit_scale": True, "leave": False, "disable": not bar or None}
     with tqdm(total=columns.table.size, **settings) as progress:
         for batch in columns.table.batches():
             where = columns.table.name, batch.numbers
-            yield batch, answer(inputs_for(roles, columns.inputs(batch), *where))
+            yield batch, answer(inputs_for(fields, columns.inputs(batch), *where))
             progress.update(len(batch.numbers))
 
 

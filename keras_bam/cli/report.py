@@ -25,19 +25,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> None:
     """Writes the page."""
-    from keras_bam.data import names
-
     files.check_output(options.output, [".html"], options.data)
     is_named = bool(options.label_column or options.label_map)
     rows = _read(options, is_named)
     tell(rows)
-    usual = next((name for name in rows.columns if names.plain(name) in names.DATES), "none")
-    date_column = options.date_column or usual
-    dates = None if date_column == "none" else rows.column(date_column, "date")
+    dates = _dates(rows, options.date_column)
     categories = options.category_column and rows.column(options.category_column, "category")
 
     model = files.load_model(options)
     finds = model.task.must_find_aspects(rows.inputs)
+    if finds and any(label is not None for label in rows.labels):
+        tell("The labels are not used. This model labels aspects, and these rows have none.")
     report = model.report(
         rows.only(["text"] if finds else model.task.fields).inputs,
         _labels(rows, model.classes, options, is_named),
@@ -60,6 +58,25 @@ def _read(options: argparse.Namespace, is_named: bool) -> "Rows":
         rows = keras_bam.read(options.data, labelled=False, **files.read_options(options))
         tell(f"The labels are not used. {error}")
         return rows
+
+
+def _dates(rows: "Rows", named: str | None) -> list[Any] | None:
+    """Returns the dates; or none, if a column that was not asked for is ambiguous."""
+    from keras_bam.data import names
+    from keras_bam.report.periods import read_days
+
+    usual = next((name for name in rows.columns if names.plain(name) in names.DATES), "none")
+    if (named or usual) == "none":
+        return None
+    dates = rows.column(named or usual, "date")
+    try:
+        read_days(dates)
+    except ValueError as error:
+        if named:
+            raise
+        tell(f"The dates are not used. {error}")
+        return None
+    return dates
 
 
 def _labels(

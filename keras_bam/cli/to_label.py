@@ -29,16 +29,17 @@ def write_rows_to_label(
         hashes.append(model.seen.hash(inputs_for(model.task.fields, columns.inputs(batch), *where)))
         has_label = [bool(unlisted(cell).strip()) for cell in columns.labels(batch)]
         margins.append(np.where(model.seen.has(hashes[-1]) | has_label, np.inf, answers.margins))
-    margin = np.concatenate(margins)
-    _, distinct = np.unique(np.concatenate(hashes), return_index=True)
+    margin, of_rows = np.concatenate(margins), np.concatenate(hashes)
+    margin[np.isin(of_rows, of_rows[np.isinf(margin)])] = np.inf  # A copy may have the label.
+    _, distinct = np.unique(of_rows, return_index=True)
     chosen = distinct[np.argsort(margin[distinct], kind="stable")[:count]]
     is_chosen = np.isin(np.arange(len(margin)), chosen) & np.isfinite(margin)
-    added = {} if "label" in columns.places or columns.marks else {"label": pa.string()}
+    added = {} if "label" in columns.indices or columns.marks else {"label": pa.string()}
 
     def batches() -> Iterator[Batch]:
-        marks = iter(is_chosen)
+        mask = iter(is_chosen)
         for batch in columns.table.batches():
-            if rows := np.flatnonzero(list(itertools.islice(marks, len(batch.numbers)))).tolist():
+            if rows := np.flatnonzero(list(itertools.islice(mask, len(batch.numbers)))).tolist():
                 some = batch.take(rows)
                 yield Batch(
                     some.numbers, some.columns + [pa.nulls(len(rows), pa.string())] * len(added)

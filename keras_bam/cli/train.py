@@ -106,9 +106,9 @@ def _read(
 
 def _read_unlabelled(options: argparse.Namespace, rows: "Rows") -> dict[str, list[object]]:
     """Returns the unlabelled rows of both files."""
-    from keras_bam.data.columns import require_roles
+    from keras_bam.data.columns import require_fields
 
     more = keras_bam.read(options.unlabelled, labelled=False, **files.read_options(options, False))
     tell(more)
-    require_roles(list(rows.inputs), more.inputs, more.source)
-    return rows.with_unlabelled({role: more.inputs[role] for role in rows.inputs}).unlabelled
+    require_fields(list(rows.inputs), more.inputs, more.source)
+    return rows.with_unlabelled({field: more.inputs[field] for field in rows.inputs}).unlabelled

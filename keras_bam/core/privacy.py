@@ -34,14 +34,14 @@ _GAP = r"[ ()./_·‐-―−-]{1,3}"
 # Five digits in a row; or at least seven in groups, as in a phone number.
 _DIGITS = rf"\d(?:(?:{_GAP})?\d){{6,}}|\d{{5,}}"
 _SPELT_DIGITS = r"[〇零幺一二三四五六七八九](?: ?[〇零幺一二三四五六七八九]){4,}"
-_DETAILS = re.compile(
+_PII = re.compile(
     f"{_URL}|{_EMAIL_OR_HANDLE}|{_BARE_URL}"
     rf"|(?P<ordinary>(?<!\d)(?:{_ORDINARY_NUMBER})(?!\d|(?:{_GAP})\d\d\d))"
     f"|{_DIGITS}|{_SPELT_DIGITS}"
 )
 
-# Every detail has one of these. Most texts have none, and this search is ten times as fast.
-_CLUE = re.compile(
+# Every detail has one of these. Most texts have none, and this search is much faster.
+_PREFILTER = re.compile(
     r"[@/]|\.[a-z]|www\.|\d.{0,3}\d.{0,3}\d|[〇零幺一二三四五六七八九] ?[〇零幺一二三四五六七八九]"
 )
 
@@ -53,9 +53,9 @@ def redact(text: str) -> str:
     'call   or   about the 600.08!'
     """
     folded = fold(text)
-    if not _CLUE.search(folded):
+    if not _PREFILTER.search(folded):
         return folded
-    return _DETAILS.sub(lambda match: match["ordinary"] or " ", folded)
+    return _PII.sub(lambda match: match["ordinary"] or " ", folded)
 
 
 def mask(text: str) -> str:
@@ -64,7 +64,9 @@ def mask(text: str) -> str:
     >>> mask("Call １３８-0013-8000, or LI@example.com!")
     'Call •••••••••••••, or ••••••••••••••!'
     """
-    details = [match for match in _DETAILS.finditer(fold(text)) if not match["ordinary"]]
+    folded = fold(text)
+    matches = _PII.finditer(folded) if _PREFILTER.search(folded) else ()
+    details = [match for match in matches if not match["ordinary"]]
     if not details:
         return text
     table = folding_table()

@@ -44,7 +44,7 @@ def import_quietly(module: str) -> None:
     """Imports Keras or TensorFlow, with oneDNN and without TensorFlow's start-up messages.
 
     TensorFlow then takes a GPU's memory as it needs it, and not all at once.
-    Set `TF_CPP_MIN_LOG_LEVEL=0` to see them, as when a GPU is not found.
+    Set `TF_CPP_MIN_LOG_LEVEL=0` to see the start-up messages, for example when a GPU is not found.
     """
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     # TensorFlow turns oneDNN on only with AVX-512, but it doubles BERT's speed with AVX2 too.

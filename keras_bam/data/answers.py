@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 _FEW_ROWS = 2_000
-"""Up to this many rows are written sooner than Arrow is imported."""
+"""For up to this many rows, `json` is faster than importing Arrow."""
 
 
 def fields(task: Task, aspects: bool = False) -> dict[str, "pa.DataType"]:
@@ -75,9 +75,9 @@ def json_lines(answers: Answers) -> bytes:
     labels = pa.array([*map(_json, answers.classes), "null"])
     numbers = (column.cast(pa.float64()).cast(pa.string()) for column in _columns(answers)[1:])
     parts = ['{"label": ', labels.take(answers.numbers % len(labels)), ', "score": ', next(numbers)]
-    for place, label in enumerate(answers.classes):
+    for index, label in enumerate(answers.classes):
         key = _json(label if isinstance(label, str) else _json(label))
-        parts += [(", " if place else ', "probabilities": {') + f"{key}: ", next(numbers)]
+        parts += [(", " if index else ', "probabilities": {') + f"{key}: ", next(numbers)]
     lines = compute.binary_join_element_wise(*parts, "}}\n", "")
     return compute.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "")[0].as_buffer()
 

@@ -31,7 +31,7 @@ def without_headings_and_totals(rows: Rows) -> Rows:
     headings = [
         index
         for index in first
-        if (names.role_of(rows.labels[index]) and not is_number(rows.labels[index]))
+        if (names.field_of(rows.labels[index]) and not is_number(rows.labels[index]))
         or has(index, _SUBHEADING)
     ]
     # "Average" may be a review too, so it counts only beside a number that is no class.

@@ -27,34 +27,34 @@ def find_marks(
     Args:
         header: The columns' names.
         sample: Some rows.
-        free: The columns that have no other role.
+        free: The columns that have no other field.
         multi_label: What the user says of the labels, if anything.
     """
     marks = {}
-    for place in free:
-        cells = sample.texts(place)
+    for index in free:
+        cells = sample.texts(index)
         column, filled = list(map(read_mark, cells)), sum(bool(cell.strip()) for cell in cells)
-        if 10 * column.count(None) <= filled and (filled or names.is_class(header[place])):
-            marks[place] = column
+        if 10 * column.count(None) <= filled and (filled or names.is_class(header[index])):
+            marks[index] = column
 
-    def in_each_row(places: Sequence[int]) -> list[int]:
-        return [row.count(True) for row in zip(*map(marks.__getitem__, places), strict=True)]
+    def in_each_row(indices: Sequence[int]) -> list[int]:
+        return [row.count(True) for row in zip(*map(marks.__getitem__, indices), strict=True)]
 
-    def often_several(places: Sequence[int]) -> bool:
-        return 50 * sum(count > 1 for count in in_each_row(places)) > len(sample.numbers)
+    def often_several(indices: Sequence[int]) -> bool:
+        return 50 * sum(count > 1 for count in in_each_row(indices)) > len(sample.numbers)
 
-    binary = [place for place in marks if not names.is_unnamed(header[place])]
+    binary = [index for index in marks if not names.is_unnamed(header[index])]
     if multi_label:
         return binary if len(binary) > 1 else []
-    known = [place for place in binary if names.is_class(header[place])]
+    known = [index for index in binary if names.is_class(header[index])]
     if len(known) < 2:
-        in_use = sum(any(map(str.strip, sample.texts(place))) for place in range(len(header)))
+        in_use = sum(any(map(str.strip, sample.texts(index))) for index in range(len(header)))
         is_all = in_use - len(binary) <= _MOST_OTHER_COLUMNS
         is_enough = len(binary) >= _LEAST_UNKNOWN_CLASSES
         return binary if is_all and is_enough and often_several(binary) else []
     # A column between two classes is one too. One beside them may be a flag.
-    between = [place for place in binary if known[0] <= place <= known[-1]]
+    between = [index for index in binary if known[0] <= index <= known[-1]]
     if len(between) == len(binary) or often_several(between):
         return binary
-    filled = max(sum(bool(cell.strip()) for cell in sample.texts(place)) for place in between)
+    filled = max(sum(bool(cell.strip()) for cell in sample.texts(index)) for index in between)
     return between if 10 * sum(in_each_row(between)) >= 9 * filled else []

@@ -32,7 +32,7 @@ COLUMNS = {
     "end": _tiers("aspectend end to"),
     "parent": _tiers("parent", "parenttext replyto"),
 }
-"""For each role, its names. One of an earlier tier is taken before one of a later."""
+"""For each field, its names. One of an earlier tier is taken before one of a later."""
 
 GROUP = "group"
 """What the fields around a list of reviews, such as their hotel's, are named under."""
@@ -75,20 +75,20 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def tier_of(name: str, role: str) -> int | None:
-    """Returns how usual a column's name is for `role`, from 0; or `None`, if it is not usual.
+def tier_of(name: str, field: str) -> int | None:
+    """Returns how usual a column's name is for `field`, from 0; or `None`, if it is not usual.
 
     A field of an inner object, such as `content.message`, comes after all whole names.
     """
-    outer, _, field = name.rpartition(".")
-    forms = [plain(name), plain(field)] if outer and not is_foreign(outer) else [plain(name)]
-    tiers = enumerate(form in tier for form in forms for tier in COLUMNS[role])
+    outer, _, inner = name.rpartition(".")
+    forms = [plain(name), plain(inner)] if outer and not is_foreign(outer) else [plain(name)]
+    tiers = enumerate(form in tier for form in forms for tier in COLUMNS[field])
     return next((number for number, has_it in tiers if has_it), None)
 
 
-def role_of(name: str) -> str | None:
+def field_of(name: str) -> str | None:
     """Returns "text" or "label" for a column's name that usually means one of those."""
-    return next((role for role in ("text", "label") if tier_of(name, role) is not None), None)
+    return next((field for field in ("text", "label") if tier_of(name, field) is not None), None)
 
 
 def is_reply(name: str) -> bool:

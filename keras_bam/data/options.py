@@ -49,7 +49,7 @@ class ReadOptions:
 
     @property
     def columns(self) -> dict[str, str]:
-        """The columns that were named, by role."""
-        roles = ("text", "label", "aspect", "parent")
-        named = {role: getattr(self, f"{role}_column") for role in roles}
-        return {role: str(name) for role, name in named.items() if name is not None}
+        """The columns that were named, by field."""
+        fields = ("text", "label", "aspect", "parent")
+        named = {field: getattr(self, f"{field}_column") for field in fields}
+        return {field: str(name) for field, name in named.items() if name is not None}

@@ -19,7 +19,7 @@ RULE = (
 
 
 def improper_rows(table: np.ndarray, multi_label: bool) -> np.ndarray:
-    """Returns the places of the rows that are not probabilities."""
+    """Returns the indices of the rows that are not probabilities."""
     if multi_label:
         return np.flatnonzero(~((table >= 0) & (table <= 1)).all(axis=1))
     sums_to_one = np.abs(table.sum(axis=1) - 1) <= _ROUNDING

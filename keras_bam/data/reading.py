@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keras_bam.data import formats, label_checks, names
+from keras_bam.data.column_detection import detect_columns
 from keras_bam.data.columns import Columns
 from keras_bam.data.formats import opinions
 from keras_bam.data.label_sets import LabelCells, list_items, unlisted
@@ -34,8 +35,8 @@ def read(path: str | os.PathLike[str], labelled: bool = True, **options: Any) ->
     label_map = LabelMap(settings.label_map) if settings.label_map else None
     with open_columns(path, settings, labelled) as columns:
         rows = _gather(columns)
-    place = columns.places.get("label")
-    name = "" if place is None else columns.table.header[place]
+    label_index = columns.indices.get("label")
+    name = "" if label_index is None else columns.table.header[label_index]
     cells, multi_label = LabelCells(rows.labels, names.is_rating(name)), settings.multi_label
     if multi_label is None:
         is_mapped = label_map and all(c in label_map for c in map(unlisted, {*rows.labels}) if c)
@@ -54,12 +55,12 @@ def open_columns(
         table = formats.open_table(name_of(path), files, options)
         if labelled and not options.columns:
             table = opinions.by_aspect(table) or table
-        yield Columns.find(table, options, labelled)
+        yield detect_columns(table, options, labelled)
 
 
 def _gather(columns: Columns) -> Rows:
     """Reads a whole table into memory."""
-    table, place = columns.table, columns.places.get("label")
+    table, label_index = columns.table, columns.indices.get("label")
     inputs: dict[str, list[Any]] = {"text": []}
     cells: dict[str, list[Any]] = {name: [] for name in unique_names(table.header)}
     numbers: list[int] = []
@@ -67,16 +68,16 @@ def _gather(columns: Columns) -> Rows:
     for batch in table.batches():
         numbers += batch.numbers
         labels += columns.labels(batch)
-        for role, values in columns.inputs(batch).items():
-            inputs.setdefault(role, []).extend(values)
+        for field, values in columns.inputs(batch).items():
+            inputs.setdefault(field, []).extend(values)
         for index, column in enumerate(cells.values()):
             column += batch.values(index)
 
     rows = Rows(table.name, inputs, labels, cells, numbers, columns.notes, opinions=table.opinions)
     if bare := list(table.bare_texts):
         rows = rows.with_unlabelled({"text": bare, "aspect": [""] * len(bare)})
-    if place is not None:
-        header = table.header[columns.places["text"]], table.header[place]
+    if label_index is not None:
+        header = table.header[columns.indices["text"]], table.header[label_index]
         if header[1] in labels:
             pairs = zip(rows.texts, labels, strict=True)
             rows = rows.keep((pair != header for pair in pairs), "repeats of the header")

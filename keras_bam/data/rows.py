@@ -93,23 +93,25 @@ class Rows:
             lines.append(f"Set aside: {', '.join(reasons)}")
         return "\n  ".join(map(printable, lines))
 
-    def column(self, name: str, role: str) -> list[Any]:
-        """Returns the column with this name or number. `role` is its purpose, for an error."""
-        return list(self.columns.values())[find_column(self.source, list(self.columns), role, name)]
+    def column(self, name: str, field: str) -> list[Any]:
+        """Returns the column with this name or number. `field` is its purpose, for an error."""
+        return list(self.columns.values())[
+            find_column(self.source, list(self.columns), field, name)
+        ]
 
     def keep(self, wanted: Iterable[Any], reason: str | None = None) -> Self:
         """Returns the rows at which `wanted` is true, and counts the others under `reason`."""
-        places = [place for place, is_wanted in enumerate(wanted) if is_wanted]
-        if len(places) == len(self):
+        indices = [index for index, is_wanted in enumerate(wanted) if is_wanted]
+        if len(indices) == len(self):
             return self
 
         def take(values: list[Any]) -> list[Any]:
-            return [values[place] for place in places]
+            return [values[index] for index in indices]
 
-        counts = {reason: len(self) - len(places)} if reason else {}
+        counts = {reason: len(self) - len(indices)} if reason else {}
         return dataclasses.replace(
             self,
-            inputs={role: take(values) for role, values in self.inputs.items()},
+            inputs={field: take(values) for field, values in self.inputs.items()},
             labels=take(self.labels),
             columns={name: take(values) for name, values in self.columns.items()},
             numbers=take(self.numbers),
@@ -133,13 +135,13 @@ class Rows:
             moved = moved.keep(str(aspect).strip() for aspect in moved.inputs["aspect"])
         return kept.with_unlabelled(moved.inputs)
 
-    def only(self, roles: Sequence[str]) -> Self:
+    def only(self, fields: Sequence[str]) -> Self:
         """Returns the same rows with just these inputs, as for a model that reads them."""
-        inputs = inputs_for(roles, self.inputs, self.source, self.numbers)
+        inputs = inputs_for(fields, self.inputs, self.source, self.numbers)
         notes = [
-            f"This model does not read the {role}" for role in self.inputs if role not in roles
+            f"This model does not read the {field}" for field in self.inputs if field not in fields
         ]
-        others = {role: column for role, column in self.unlabelled.items() if role in roles}
+        others = {field: column for field, column in self.unlabelled.items() if field in fields}
         return dataclasses.replace(self, inputs=inputs, notes=self.notes + notes, unlabelled=others)
 
     def labelled(self) -> Self:
@@ -182,7 +184,7 @@ class Rows:
     def of_texts(self, texts: Container[str]) -> Self:
         """Returns the rows, labelled or not, whose text is one of these."""
         wanted = [text in texts for text in self.unlabelled.get("text", ())]
-        others = {role: [*itertools.compress(c, wanted)] for role, c in self.unlabelled.items()}
+        others = {field: [*itertools.compress(c, wanted)] for field, c in self.unlabelled.items()}
         rows = self.keep(text in texts for text in self.texts)
         opinions = {key: own for key, own in self.opinions.items() if key[0] in texts}
         return dataclasses.replace(rows, unlabelled=others, opinions=opinions)

@@ -43,12 +43,12 @@ class File:
 
     Attributes:
         name: What to call it in a message.
-        place: Its path within its folder or archive.
+        index: Its path within its folder or archive.
         path: Where its bytes are.
     """
 
     name: str
-    place: PurePosixPath
+    index: PurePosixPath
     path: Path
 
     def starts_with(self, magic: bytes) -> bool:
@@ -80,7 +80,7 @@ def plain_files(path: str | os.PathLike[str]) -> Iterator[list[File]]:
             files = scratch.unpack(File(name, PurePosixPath(Path(path).name), plain))
         if not files:
             raise ValueError(f"{name} holds no data file.")
-        yield sorted(files, key=lambda file: _in_counting_order(str(file.place)))
+        yield sorted(files, key=lambda file: _in_counting_order(str(file.index)))
 
 
 def is_workbook(file: File) -> bool:
@@ -121,7 +121,7 @@ class _Scratch:
             for magic, decompress in _COMPRESSIONS.items():
                 if file.starts_with(magic):
                     with decompress(file.path) as stream:
-                        file = File(file.name, PurePosixPath(file.place.stem), self.copy(stream))
+                        file = File(file.name, PurePosixPath(file.index.stem), self.copy(stream))
             self._unpacked = 0
             if file.starts_with(_ZIP):
                 return self._unzip(file)
@@ -156,9 +156,9 @@ class _Scratch:
                     files.append(self._member(member.name, stream))
         return files
 
-    def _member(self, place: str, stream: IO[bytes]) -> File:
+    def _member(self, index: str, stream: IO[bytes]) -> File:
         with stream:
-            return File(f"{self._name}/{place}", PurePosixPath(place), self.copy(stream))
+            return File(f"{self._name}/{index}", PurePosixPath(index), self.copy(stream))
 
     def _check_size(self, size: int) -> None:
         if size > self._limit:
@@ -196,8 +196,8 @@ def _is_tar(file: File) -> bool:
         return stream.read(264)[257:] in (b"ustar\x000", b"ustar  ")
 
 
-def _is_data(place: str) -> bool:
-    return not any(map(_CLUTTER.fullmatch, PurePosixPath(place).parts))
+def _is_data(index: str) -> bool:
+    return not any(map(_CLUTTER.fullmatch, PurePosixPath(index).parts))
 
 
 def _in_counting_order(name: str) -> str:

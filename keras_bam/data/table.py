@@ -30,24 +30,24 @@ class Batch:
     def from_cells(cls, numbers: Sequence[int], cells: list[Any]) -> Self:
         """Takes one or more rows of the same width, end to end."""
         width = len(cells) // len(numbers)
-        return cls(numbers, [cells[place::width] for place in range(width)])
+        return cls(numbers, [cells[index::width] for index in range(width)])
 
     def take(self, rows: list[int]) -> Self:
-        """Returns the rows at these places."""
+        """Returns the rows at these indices."""
         columns = [
             [column[row] for row in rows] if isinstance(column, list) else column.take(rows)
             for column in self.columns
         ]
         return type(self)([self.numbers[row] for row in rows], columns)
 
-    def values(self, place: int) -> list[Any]:
+    def values(self, index: int) -> list[Any]:
         """Returns a column as Python values."""
-        column = self.columns[place]
+        column = self.columns[index]
         return column if isinstance(column, list) else column.to_pylist()
 
-    def texts(self, place: int) -> list[str]:
+    def texts(self, index: int) -> list[str]:
         """Returns a column as text."""
-        return as_strings(self.values(place))
+        return as_strings(self.values(index))
 
 
 @dataclasses.dataclass(frozen=True)

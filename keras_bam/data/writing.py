@@ -91,7 +91,8 @@ def _strings(column: Any) -> pa.Array:
         return pa.array(column, pa.string())
     # JSON can hold half of an emoji, which UTF-8 cannot. It is written as JSON had it.
     texts = (text.encode(errors="backslashreplace") for text in as_strings(column))
-    return pa.array(texts, pa.string(), mask=None, size=len(column))
+    cells = [None if cell is None else text for cell, text in zip(column, texts, strict=True)]
+    return pa.array(cells, pa.string())
 
 
 def _inert(column: Any) -> pa.Array:
@@ -155,8 +156,8 @@ def _write_workbook(path: Path, table: Table) -> None:
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         sheet.freeze_panes(1, 0)
         sheet.write_row(0, 0, table.header)
-        for place, (number, row) in enumerate(_rows(table), 1):
-            if sheet.write_row(place, 0, list(map(_excel_cell, row))):
+        for index, (number, row) in enumerate(_rows(table), 1):
+            if sheet.write_row(index, 0, list(map(_excel_cell, row))):
                 raise ValueError(
                     f"{table.name}, row {number:,}: a workbook holds at most {_EXCEL_ROWS:,} rows, "
                     f"and {_EXCEL_CHARACTERS:,} characters in a cell. Write .csv or .parquet."

@@ -4,7 +4,7 @@ import collections
 import itertools
 import os
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import grpc
 import numpy as np
@@ -35,7 +35,6 @@ _ERRORS = {
 }
 
 type _Call = Callable[[str, Features], list[Message]]
-_Result = TypeVar("_Result")
 
 
 class _NewVersionError(Exception):
@@ -131,7 +130,7 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _from_one_version(self, work: Callable[[Task, _Call], _Result]) -> _Result:
+    def _from_one_version[Result](self, work: Callable[[Task, _Call], Result]) -> Result:
         """Does `work`, and does it again if the server changed its version meanwhile."""
         version, task = self._known or self._ask_task()
 

@@ -119,6 +119,9 @@ class Embedded:
             results = version.run(name, _columns(request, signature.structured_input_signature[1]))
         except tf.errors.OpError as error:
             raise RefusalError(_STATUS_CODES[error.error_code], _reason(error)) from error
+        except RuntimeError as error:  # This is how LiteRT fails.
+            reason = f"The model failed on this request ({error!s:.200})."
+            raise RefusalError(grpc.StatusCode.INTERNAL, reason) from error
         outputs = {key: _tensor(results[key]) for key in wanted or results}
         spec = self._spec(version) | {"signature_name": name}
         return PredictResponse(model_spec=spec, outputs=outputs)

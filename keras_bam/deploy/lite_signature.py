@@ -3,6 +3,7 @@
 An export carries it in `assets.extra`. The embedded server uses it, and TF Serving ignores it.
 """
 
+import io
 import json
 import zipfile
 from pathlib import Path
@@ -16,17 +17,18 @@ from keras_bam.text.tokenizer import Tokenizer
 from keras_bam.text.vocabulary import Vocabulary
 
 PATH = Path("assets.extra", "litert.zip")
-"""Where it is in a version's folder. A zip has checksums, which show a damaged copy."""
+"""The archive's path in a version's folder. A zip has checksums, which show a damaged copy."""
 
 _TASK, _VOCABULARY, _NETWORK = "task.json", "vocabulary.json", "network.tflite"
 
 
-def write(folder: Path, task: Task, vocabulary: Vocabulary, network: bytes) -> None:
-    """Adds it to a version. `network` is a TFLite model with the signature `predict`."""
-    with zipfile.ZipFile(folder / PATH, "w") as archive:
+def pack(task: Task, vocabulary: Vocabulary, network: bytes) -> bytes:
+    """Returns the archive. `network` is a TFLite model with the signature `predict`."""
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         archive.writestr(_TASK, task.to_json())
         archive.writestr(_VOCABULARY, json.dumps(vocabulary.get_config()))
         archive.writestr(_NETWORK, network)
+    return file.getvalue()
 
 
 class LiteSignature:

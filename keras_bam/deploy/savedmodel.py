@@ -30,7 +30,7 @@ def export(
     task: Task,
     classifier: GraphClassifier,
     others: Mapping[str, _TextFunction],
-    write_extra_assets: Callable[[Path], None],
+    extra_assets: Mapping[Path, bytes],
     folder: Path,
 ) -> Path:
     """Writes the next version into `folder`, whole or not at all, and returns it.
@@ -39,7 +39,7 @@ def export(
         task: What the model reads and answers.
         classifier: The graph that classifies.
         others: More signatures, by name. Each takes texts, and may give ragged outputs.
-        write_extra_assets: Adds files to the version's folder, before it appears.
+        extra_assets: More files for the version's folder, under `assets.extra`.
         folder: The folder of versions.
     """
     if (folder / "saved_model.pb").exists():
@@ -53,7 +53,8 @@ def export(
     with draft_folder(folder) as draft:
         _write_warm_up(signatures, draft)
         write_saved_model(signatures, draft)
-        write_extra_assets(draft)
+        for path, content in extra_assets.items():
+            (draft / path).write_bytes(content)
         return versions.publish(draft)
 
 

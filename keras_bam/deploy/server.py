@@ -11,7 +11,7 @@ from keras_bam.deploy import embedded, messages, model_server, versions
 from keras_bam.deploy.grpc_listener import GrpcListener
 from keras_bam.deploy.rest_listener import RestListener
 
-_WORKERS = 2 * (os.cpu_count() or 1)
+_WORKERS = 2 * (os.process_cpu_count() or 1)
 _STALL_SECONDS = 30.0
 _LONGEST_TIMEOUT = 86_400
 

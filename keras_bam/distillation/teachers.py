@@ -18,6 +18,11 @@ def open_teacher(source: TextModel | str | os.PathLike[str]) -> TextModel:
     """Takes a model; a `.keras` file; or a Hugging Face classifier, as `hf://…` or a folder."""
     if isinstance(source, TextModel):
         teacher = source
+    elif not isinstance(source, str | os.PathLike):
+        raise TypeError(
+            "A teacher is a model from `fit` or `keras_bam.load`, or its path; "
+            f"but this is a {type(source).__name__}."
+        )
     elif is_classifier_name(source) or Path(source).exists() or Path(source).suffix == ".keras":
         teacher = load(source)
     else:
@@ -32,9 +37,8 @@ def open_teacher(source: TextModel | str | os.PathLike[str]) -> TextModel:
 def check_language(teacher: TextModel, texts: Sequence[str]) -> None:
     """Refuses a teacher that cannot read most of `texts`."""
     sample = texts[:: len(texts) // _TEXTS_CHECKED + 1]
-    if (
-        share := np.mean([not len(ids) for ids in teacher.encode({"text": sample})])
-    ) > _MOST_UNREAD:
+    share = np.mean([not len(ids) for ids in teacher.encode({"text": sample})])
+    if share > _MOST_UNREAD:
         raise ValueError(
             f"The teacher cannot read {share:.0%} of these texts. Choose one for their language."
         )

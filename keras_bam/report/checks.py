@@ -23,7 +23,7 @@ _PRIOR_NEGATIVE = {Polarity.NEGATIVE: 1.0, Polarity.NEUTRAL: 0.0, Polarity.POSIT
 
 
 @dataclasses.dataclass(frozen=True)
-class Band:
+class CalibrationBin:
     """The rows whose score is from `low` to `high`: their mean score, and how many are right."""
 
     low: float
@@ -51,7 +51,7 @@ class Checks:
     """
 
     evaluation: Evaluation
-    bands: list[Band]
+    bands: list[CalibrationBin]
     rows: np.ndarray
     truth: np.ndarray
     answers: Answers
@@ -74,7 +74,7 @@ class Checks:
         scores, is_right, is_read = answers.scores, answers.numbers == truth, answers.numbers >= 0
         numbers = np.digitize(scores, _BAND_EDGES[1:-1])
         bands = [
-            Band(low, high, own.sum(), scores[own].mean(), is_right[own].mean())
+            CalibrationBin(low, high, own.sum(), scores[own].mean(), is_right[own].mean())
             for n, (low, high) in enumerate(itertools.pairwise(_BAND_EDGES))
             if (own := (numbers == n) & is_read).any()
         ]
@@ -112,14 +112,14 @@ class Checks:
             is_negative: Whether each review's label is negative; `None` if it has no label.
             polarities: Each review's `Polarity`, by the model.
         """
-        known = np.array(is_negative, float)
-        total, variance = np.nansum(known), 0.0
-        for polarity in np.unique(polarities[np.isnan(known)]):
-            size = np.count_nonzero(np.isnan(known) & (polarities == polarity))
-            checked = known[self.rows[polarities[self.rows] == polarity]]
+        models = np.array(is_negative, float)
+        total, variance = np.nansum(models), 0.0
+        for polarity in np.unique(polarities[np.isnan(models)]):
+            size = np.count_nonzero(np.isnan(models) & (polarities == polarity))
+            checked = models[self.rows[polarities[self.rows] == polarity]]
             # One more row, on the model's side, stands in where there are few to check.
             rate = (checked.sum() + _PRIOR_NEGATIVE.get(polarity, 0.5)) / (len(checked) + 1)
             low, high = wilson_interval(rate, len(checked) + 1)
             total += size * rate
             variance += (size * max(high - rate, rate - low)) ** 2
-        return total / len(known), variance**0.5 / len(known)
+        return total / len(models), variance**0.5 / len(models)

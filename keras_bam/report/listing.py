@@ -7,12 +7,12 @@ import numpy as np
 
 from keras_bam.core.privacy import mask
 from keras_bam.report.complaints.opinions import Opinions
-from keras_bam.report.reading import Reading
+from keras_bam.report.reading import ReviewAnalysis
 
 MAX_REVIEWS, MAX_CHARACTERS = 100_000, 30_000_000
 
 
-def choose_rows(reading: Reading) -> np.ndarray:
+def choose_rows(reading: ReviewAnalysis) -> np.ndarray:
     """Marks every review; or, past the limits, as many as fit, at random."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(reading.is_review))[:MAX_REVIEWS]
     characters = np.cumsum([len(reading.texts[row]) for row in rows])
@@ -20,7 +20,7 @@ def choose_rows(reading: Reading) -> np.ndarray:
 
 
 def as_json(
-    reading: Reading,
+    reading: ReviewAnalysis,
     is_shown: np.ndarray,
     themes: Sequence[tuple[Opinions, str]],
     categories: Sequence[int],

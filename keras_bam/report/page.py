@@ -20,14 +20,14 @@ from keras_bam.data.classes import class_numbers
 from keras_bam.data.inputs import as_column
 from keras_bam.report import listing, trends
 from keras_bam.report.checks import Checks
-from keras_bam.report.complaints.knowledge import Knowledge
 from keras_bam.report.complaints.opinions import Opinions
+from keras_bam.report.complaints.pretrained_models import PretrainedModels
 from keras_bam.report.complaints.results import Complaint, Complaints
 from keras_bam.report.groups import Group, category_names, groups, members
 from keras_bam.report.options import ReportOptions
 from keras_bam.report.periods import group_days, read_days
 from keras_bam.report.polarity import SURE
-from keras_bam.report.reading import Reading
+from keras_bam.report.reading import ReviewAnalysis
 from keras_bam.report.topics import topic_names
 
 _LONGEST_MISTAKE = 300
@@ -61,7 +61,7 @@ class Report:
         inputs: Inputs,
         labels: Any,
         options: ReportOptions,
-        known: Knowledge,
+        models: PretrainedModels,
     ) -> None:
         texts = inputs["text"]
         if not any(map(str.strip, texts)):
@@ -75,7 +75,7 @@ class Report:
             ]
         )
         days = read_days(dates) if dates else np.zeros(len(texts), int)
-        reading = Reading(model, inputs, options, known)
+        reading = ReviewAnalysis(model, inputs, options, models)
         days *= reading.is_review
         strings = _strings(reading.language, "aspect" in model.task.fields)
         names = category_names(names, strings["other"])
@@ -113,7 +113,7 @@ class Report:
             sure=SURE,
             has_neutral=Polarity.NEUTRAL in reading.class_polarities.of_classes,
             by_category=by(names),
-            by_topic=by(topic_names(texts, known.words)),
+            by_topic=by(topic_names(texts, models.words)),
             by_period=sorted(by(periods), key=lambda group: group.name),
             undated=bool(dates) and np.count_nonzero(reading.is_review & (days == 0)),
             groupings=groupings,
@@ -151,7 +151,11 @@ def _listed_themes(
 
 
 def _trust(
-    model: Predictor, inputs: Inputs, labels: list[Any], categories: list[str], reading: Reading
+    model: Predictor,
+    inputs: Inputs,
+    labels: list[Any],
+    categories: list[str],
+    reading: ReviewAnalysis,
 ) -> dict[str, Any]:
     """Returns what the last part of the page shows."""
 

@@ -23,7 +23,7 @@ _PERIODS: dict[str, Callable[[datetime.date], str]] = {
 _TIME_OF_DAY = re.compile(
     r"[T ]*\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?( ?(Z|UTC|[+-]\d\d:?\d\d))?", re.I
 )
-_YEAR_LAST = re.compile(r"(\d{1,2})[-/.](\d{1,2})[-/.]\d{2,4}")
+_YEAR_LAST = re.compile(r"(?<![\d/.-])(\d{1,2})[-/.](\d{1,2})[-/.]\d{2,4}(?!\d)")
 _NO_YEAR = datetime.datetime(1, 1, 1)
 _YEARS = range(1970, 2100)
 
@@ -72,7 +72,7 @@ def group_days(days: np.ndarray) -> list[Periods]:
 
 
 def _is_day_first(dates: set[str]) -> bool:
-    pairs = {(int(m[1]), int(m[2])): m[0] for m in map(_YEAR_LAST.fullmatch, dates) if m}
+    pairs = {(int(m[1]), int(m[2])): m[0] for m in map(_YEAR_LAST.search, dates) if m}
     day_first, month_first = (any(pair[place] > 12 for pair in pairs) for place in (0, 1))
     unclear = [date for (first, second), date in pairs.items() if first != second]
     if day_first == month_first and unclear:
@@ -87,8 +87,10 @@ def _parse(text: str, day_first: bool) -> datetime.date | None:
     with contextlib.suppress(ValueError, OverflowError):
         if stamp := re.fullmatch(r"(\d{10})(\d{3})?(\.0)?", text):  # Seconds since 1970, or ms.
             return datetime.datetime.fromtimestamp(int(stamp[1]), datetime.UTC).date()
+        day_first, year_first = day_first and bool(_YEAR_LAST.search(text)), "年" in text
         text = re.sub("[年月日]", "-", text[:40]).rstrip("-")
-        day_first &= bool(_YEAR_LAST.fullmatch(text))
-        day = parser.parse(text, default=_NO_YEAR, dayfirst=day_first, ignoretz=True).date()
+        day = parser.parse(
+            text, default=_NO_YEAR, dayfirst=day_first, yearfirst=year_first, ignoretz=True
+        ).date()
         return day if day.year in _YEARS else None
     return None

@@ -12,14 +12,14 @@ from keras_bam.core.results import Aspect
 from keras_bam.core.task import Inputs
 from keras_bam.report.complaints.from_aspects import AspectThemes
 from keras_bam.report.complaints.from_clauses import ClauseThemes
-from keras_bam.report.complaints.knowledge import Knowledge
 from keras_bam.report.complaints.opinions import Opinions, number_themes
 from keras_bam.report.complaints.own_themes import OwnThemes
+from keras_bam.report.complaints.pretrained_models import PretrainedModels
 from keras_bam.report.options import ComplaintOptions
 from keras_bam.report.polarity import ClassPolarities, polarity_of
 
 
-class Reading:
+class ReviewAnalysis:
     """Some reviews, as a model sees them.
 
     Attributes:
@@ -32,7 +32,7 @@ class Reading:
     """
 
     def __init__(
-        self, model: Predictor, inputs: Inputs, options: ComplaintOptions, known: Knowledge
+        self, model: Predictor, inputs: Inputs, options: ComplaintOptions, models: PretrainedModels
     ) -> None:
         task = model.task  # A `Client` asks its server each time.
         task.require_one_label("A report or a list of complaints")
@@ -44,27 +44,27 @@ class Reading:
         self.texts = texts = inputs["text"]
         self.language = options.language or language_of(texts)
         self.class_polarities = sides = ClassPolarities.find(
-            model.classes, options.negative, options.neutral, options.positive
+            task.classes, options.negative, options.neutral, options.positive
         )
-        self._known, self._own = known, OwnThemes.read(options.themes)
+        self._models, self._own = models, OwnThemes.read(options.themes)
         self.is_review = np.ones(len(texts), bool)
         self._themes: AspectThemes | ClauseThemes
         if "aspect" in task.fields:
-            self._themes = AspectThemes(texts, self._aspects(model, inputs), sides, known)
+            self._themes = AspectThemes(texts, self._aspects(model, inputs), sides, models)
             probabilities = self._themes.probabilities
         else:
             answers = model.answer(texts)
             probabilities = sides.by_polarity(answers.probabilities)
             probabilities[answers.numbers < 0] = 0
-            self._themes = ClauseThemes(texts, probabilities[:, 2] - probabilities[:, 0], known)
+            self._themes = ClauseThemes(texts, probabilities[:, 2] - probabilities[:, 0], models)
         is_read = probabilities.any(axis=1)
         self.polarities = np.where(is_read, polarity_of(probabilities), Polarity.UNREAD)
 
     def opinions(self, is_praise: bool) -> Opinions:
         """Returns all the complaints, or all the praise."""
-        is_on_side = self.polarities == (Polarity.POSITIVE if is_praise else Polarity.NEGATIVE)
+        has_polarity = self.polarities == (Polarity.POSITIVE if is_praise else Polarity.NEGATIVE)
         found = number_themes(*self._themes.spans(is_praise, self._own, self.language))
-        return Opinions(is_praise, self.texts, is_on_side, self._known.words, *found)
+        return Opinions(is_praise, self.texts, has_polarity, self._models.words, *found)
 
     def _aspects(self, model: Predictor, inputs: Inputs) -> list[list[Aspect]]:
         """Returns each row's aspects: those that the model finds, unless they are given."""

@@ -10,7 +10,7 @@ from keras_bam.report.periods import Periods
 _LATEST_SHARES = (1 / 3, 1 / 10)
 """The latest third of the reviews shows a slow rise, and the latest tenth a sudden one."""
 
-_FALSE_ALARMS = 0.05
+_SIGNIFICANCE_LEVEL = 0.05
 _LEAST_RATIO = 1.25
 
 
@@ -50,8 +50,8 @@ def is_rising(rows: list[int], days: np.ndarray, complaints: int) -> bool:
     for start in np.quantile(dated, 1 - np.array(_LATEST_SHARES), method="lower"):
         latest, hits = int((dated >= start).sum()), int((own >= start).sum())
         if hits * (len(dated) - latest) > _LEAST_RATIO * (len(own) - hits) * latest:
-            chance = _hypergeometric_tail(hits, len(own), latest, len(dated))
-            if chance < _FALSE_ALARMS / (complaints * len(_LATEST_SHARES)):
+            p_value = _hypergeometric_tail(hits, len(own), latest, len(dated))
+            if p_value < _SIGNIFICANCE_LEVEL / (complaints * len(_LATEST_SHARES)):
                 return True
     return False
 

@@ -51,7 +51,7 @@ class BamPredictor(BasePredictor):
         outputs = run_texts(
             self._engine, "predict", self.tokenizer, read_inputs(task, texts)["text"]
         )
-        return task.answers(*outputs.values())
+        return task.answers(outputs["probabilities"], outputs["lengths"])
 
     def answer_unseen(self, inputs: Inputs, labels: Sequence[Any]) -> tuple[np.ndarray, Answers]:
         """Returns the indices of the rows that it was not trained on, and its answers for them.

@@ -74,7 +74,7 @@ def run_batches(
 
 
 def _plan(lengths: np.ndarray, call_tokens: int) -> Iterator[tuple[np.ndarray, int]]:
-    """Yields each batch's rows and width. A batch ends where its padding would cost a call."""
+    """Yields each batch's rows and width. It ends where padding costs more than another call."""
     order = np.argsort(-lengths, kind="stable")
     widths = WIDTHS[np.searchsorted(WIDTHS, lengths[order])]
     start = 0

@@ -9,7 +9,7 @@ def length_weights(lengths: np.ndarray, is_format_1: bool = False) -> np.ndarray
     """Returns each text's weight. A word says more about a short text's label than a long one's."""
     if is_format_1:
         return 1 / np.sqrt(lengths + LENGTH_OFFSET)
-    # Rounded to a few values. An exact weight would mark the rare words that share one text.
+    # Rounded for privacy: exact weights would show which rare words came from the same text.
     return 2 ** (-np.round(np.log2(lengths + LENGTH_OFFSET)) / 2)
 
 

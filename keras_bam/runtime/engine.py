@@ -6,6 +6,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from keras_bam.core.startup import silence
+from keras_bam.text.features import THREADS
+
+_MOST_IDLE = 2 * THREADS
+"""Each interpreter keeps its buffers, so only so many are kept after a peak of calls."""
 
 
 class Engine(Protocol):
@@ -35,7 +39,9 @@ class LiteRtEngine:
 
     def __init__(self, graph: bytes) -> None:
         self._graph = graph
-        self._idle: dict[str, collections.deque[Any]] = collections.defaultdict(collections.deque)
+        self._idle: dict[str, collections.deque[Any]] = collections.defaultdict(
+            lambda: collections.deque(maxlen=_MOST_IDLE)
+        )
         with silence():  # LiteRT prints a line the first time that it runs.
             self("predict", ids=np.zeros((1, 1), np.int32))
 

@@ -8,7 +8,7 @@ import numpy as np
 from keras_bam.runtime.saved import READY_MADE, SavedBam, open_saved_bam
 
 if TYPE_CHECKING:
-    from keras_bam.report.complaints.knowledge import Knowledge
+    from keras_bam.report.complaints.pretrained_models import PretrainedModels
 
 THEME_MODEL, WORD_VECTORS = "themes.keras", "words.npz"
 
@@ -22,13 +22,15 @@ def open_ready_made(name: str = READY_MADE.name) -> SavedBam:
 
 
 @functools.cache
-def knowledge() -> "Knowledge":
+def pretrained_models() -> "PretrainedModels":
     """Returns all that finds complaints."""
     # Imported here, so that a program that only predicts does not load the report's code.
-    from keras_bam.report.complaints.knowledge import Knowledge
+    from keras_bam.report.complaints.pretrained_models import PretrainedModels
     from keras_bam.report.complaints.words import WordVectors, unit
 
     themes = open_ready_made(THEME_MODEL)
     with np.load(READY_MADE.with_name(WORD_VECTORS)) as arrays:
         vectors, rates = (arrays[name].astype(np.float32) for name in ("vectors", "rates"))
-    return Knowledge(open_ready_made(), themes, WordVectors(themes.tokenizer, unit(vectors), rates))
+    return PretrainedModels(
+        open_ready_made(), themes, WordVectors(themes.tokenizer, unit(vectors), rates)
+    )

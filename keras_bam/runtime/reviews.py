@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 def find_complaints(model: Any, texts: Any, praise: bool, options: dict[str, Any]) -> "Complaints":
     """Does the work of `model.complaints`."""
     from keras_bam.report.options import ComplaintOptions
-    from keras_bam.report.reading import Reading
-    from keras_bam.runtime.ready_made import knowledge
+    from keras_bam.report.reading import ReviewAnalysis
+    from keras_bam.runtime.ready_made import pretrained_models
 
     settings = ComplaintOptions(**options)
     return (
-        Reading(model, _inputs(model, texts), settings, knowledge())
+        ReviewAnalysis(model, _inputs(model, texts), settings, pretrained_models())
         .opinions(praise)
         .top(settings.top)
     )
@@ -28,9 +28,11 @@ def find_complaints(model: Any, texts: Any, praise: bool, options: dict[str, Any
 def make_report(model: Predictor, texts: Any, labels: Any, options: dict[str, Any]) -> "Report":
     """Does the work of `model.report`."""
     from keras_bam.report import Report, ReportOptions
-    from keras_bam.runtime.ready_made import knowledge
+    from keras_bam.runtime.ready_made import pretrained_models
 
-    return Report(model, _inputs(model, texts), labels, ReportOptions(**options), knowledge())
+    return Report(
+        model, _inputs(model, texts), labels, ReportOptions(**options), pretrained_models()
+    )
 
 
 def _inputs(model: Predictor, texts: Any) -> Inputs:

@@ -5,7 +5,7 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,10 +19,7 @@ type Features = Mapping[str, Sequence[Any]]
 INTEGER_INPUTS = ("start", "end")
 
 _LEAST_CHUNK, _MOST_CHUNK = 2**14, 2**19  # In characters.
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-THREADS = min(_CORES or 1, 8)
-
-_Result = TypeVar("_Result")
+THREADS = min(os.process_cpu_count() or 1, 8)
 
 
 def to_features(task: Task, inputs: Inputs) -> Features:

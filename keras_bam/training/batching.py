@@ -12,7 +12,7 @@ from keras_bam.training.plan import Shuffler, plan_epoch
 def batches(
     texts: Sequence[np.ndarray],
     columns: tuple[Mapping[str, np.ndarray], np.ndarray, np.ndarray],
-    bundles: np.ndarray,
+    group_ids: np.ndarray,
     batch_size: int,
     max_tokens: int,
     shuffler: Shuffler | None = None,
@@ -23,7 +23,7 @@ def batches(
     Args:
         texts: Each text's ids.
         columns: Each text's other features; its class index or its probabilities; and its weight.
-        bundles: A number from 0 for each row. Rows that share one stand together in a batch,
+        group_ids: A number from 0 for each row. Rows that share one stand together in a batch,
             and count as one text.
         batch_size: Texts in a batch.
         max_tokens: The most tokens in a batch.
@@ -35,8 +35,8 @@ def batches(
     ids = tf.RaggedTensor.from_row_lengths(np.concatenate(texts), lengths)
     row_lengths = tf.constant(lengths, tf.int32)
     tensors = tf.nest.map_structure(tf.constant, columns)
-    order = np.argsort(bundles, kind="stable")
-    members = tf.RaggedTensor.from_value_rowids(order, bundles[order])
+    order = np.argsort(group_ids, kind="stable")
+    members = tf.RaggedTensor.from_value_rowids(order, group_ids[order])
     widths = lengths[order[members.row_starts().numpy()]]
 
     def plan() -> tuple[np.ndarray, np.ndarray]:

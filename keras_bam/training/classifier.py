@@ -32,7 +32,9 @@ _VALIDATION_BATCH_SIZE = 256
 _LEAST_ROWS_TO_SPLIT_AGAIN = 100
 
 # Each model traces these once. With a few models, as in a grid search, TensorFlow would warn.
-_TRACED_FOR_EACH_MODEL = re.compile(r"<function \S*(_make_function|lower)\.<locals>")
+_TRACED_FOR_EACH_MODEL = re.compile(
+    r"<function \S*(_make_function|lower|_broadcast_rule)\.<locals>"
+)
 tf.get_logger().addFilter(lambda record: not _TRACED_FOR_EACH_MODEL.search(record.getMessage()))
 
 
@@ -159,7 +161,7 @@ class TextClassifier(TextModel):
     def _train(self, data: TrainingData, settings: RunSettings) -> keras.callbacks.History:
         """Makes the network if there is none, runs the epochs, and calibrates."""
 
-    def _take_in(self, data: TrainingData) -> None:
+    def _update_prior_and_seen(self, data: TrainingData) -> None:
         """Adds the rows to the class prior and the seen examples, and undoes the calibration."""
         head, rows = self._head(), data.labelled
         new = rows.truth[~self.seen.has(rows.hashes)]

@@ -22,7 +22,7 @@ class EncodedDataset:
         features: The network's other inputs, with a row for each.
         targets: Each row's class index, or its probabilities.
         weights: Its weight in the loss.
-        bundles: A number from 0. Rows that share one stay together, and count as one text.
+        group_ids: A number from 0. Rows that share one stay together, and count as one text.
         has_unlabelled: Whether some rows have no right answer, and so no weight.
     """
 
@@ -30,7 +30,7 @@ class EncodedDataset:
     features: dict[str, np.ndarray]
     targets: np.ndarray
     weights: np.ndarray
-    bundles: np.ndarray
+    group_ids: np.ndarray
     has_unlabelled: bool
 
     @classmethod
@@ -49,7 +49,7 @@ class EncodedDataset:
     @property
     def texts(self) -> int:
         """How many texts the network reads."""
-        return int(self.bundles.max(initial=-1)) + 1
+        return int(self.group_ids.max(initial=-1)) + 1
 
     @property
     def is_soft(self) -> bool:
@@ -64,11 +64,11 @@ class EncodedDataset:
             return None
         columns = self.features, self.targets, self.weights
         sizes = batch_size, max_tokens * replicas
-        return batching.batches(self.ids, columns, self.bundles, *sizes, shuffler, replicas)
+        return batching.batches(self.ids, columns, self.group_ids, *sizes, shuffler, replicas)
 
     def digest(self, *settings: Any) -> str:
         """Returns a hash of these rows and `settings`, which decide the course of a run."""
         digest = hashlib.sha256(json.dumps(settings, default=int).encode())
-        for array in (*self.ids, self.targets, self.weights, self.bundles):
+        for array in (*self.ids, self.targets, self.weights, self.group_ids):
             digest.update(array.tobytes())
         return digest.hexdigest()

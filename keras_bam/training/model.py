@@ -153,7 +153,7 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
             tables, stages = self.tokenizer.tables(), self._tflite_stages()
             return tflite.export(self, self.network, stages, tables, self.encode, folder, int8)
         graphs = self._classifier(), self._text_signatures()
-        return savedmodel.export(task, *graphs, self._write_extra_assets, folder)
+        return savedmodel.export(task, *graphs, self._extra_assets(), folder)
 
     def build(self, input_shape: Any = None) -> None:
         """Checks that the model is fitted: the network's shape comes from the first `fit`."""
@@ -231,8 +231,9 @@ class TextModel(BasePredictor, distribution.WorkerSteps):
         """Returns a TFLite export's other signatures."""
         return {}
 
-    def _write_extra_assets(self, folder: Path) -> None:
-        """Adds files of its own to a SavedModel's folder."""
+    def _extra_assets(self) -> dict[Path, bytes]:
+        """Returns more files for a SavedModel's folder."""
+        return {}
 
     def _drop_layers(self) -> None:
         """Makes the model ready for a new network. The old objects are left as they are.

@@ -141,9 +141,9 @@ def _triplets(lines: list[str]) -> Sentence:
     sentence, _, triplets = lines[0].rpartition("####")
     words = list(re.finditer(r"\S+", sentence))
     terms = []
-    for *places, polarity in ast.literal_eval(triplets.strip()):
+    for *indices, polarity in ast.literal_eval(triplets.strip()):
         (start, end), opinion = (
-            own and (words[own[0]].start(), words[own[-1]].end()) for own in places
+            own and (words[own[0]].start(), words[own[-1]].end()) for own in indices
         )
         label = _POLARITIES.get(polarity, polarity)
         terms.append(Term(sentence[start:end], start, end, label, opinion or None))

@@ -46,7 +46,7 @@ def _open_file(file: File, options: ReadOptions) -> Table:
             raise ValueError(f"{file.name} {advice}.")
 
     text = check_text(file.name, file.path, options.encoding)
-    table = _open_text(text, file.place.suffix.lower(), options)
+    table = _open_text(text, file.index.suffix.lower(), options)
     return dataclasses.replace(table, notes=[*text.notes, *table.notes])
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from keras_bam.core.limits import MAX_CLASSES, MAX_ROW_LENGTH
-from keras_bam.data.columns import looks_like_labels
+from keras_bam.data.column_detection import looks_like_labels
 from keras_bam.data.decoding import TextFile
 from keras_bam.data.formats.grid import TOP_ROWS, Layout
 from keras_bam.data.options import ReadOptions
@@ -74,13 +74,13 @@ def _check_quotes(name: str, batch: Batch, separator: str) -> None:
 
     That is valid CSV. It shows in that each of the cell's lines has the form of a row.
     """
-    for place, column in enumerate(batch.columns):
+    for index, column in enumerate(batch.columns):
         if len(batch.columns) == 1 or "\n" not in "".join(column):
             continue
         values = [set(cells) - {""} for cells in batch.columns]
-        rows = [index for index, cell in enumerate(column) if "\n" in cell.strip()]
+        rows = [row for row, cell in enumerate(column) if "\n" in cell.strip()]
         # One true text of several lines shows that a program wrote the quotes.
-        if rows and all(_is_several_rows(batch, row, place, separator, values) for row in rows):
+        if rows and all(_is_several_rows(batch, row, index, separator, values) for row in rows):
             raise ValueError(
                 f"{name}, row {batch.numbers[rows[0]]:,}: a quote starts a text, and the lines up "
                 "to the next quote look like rows. Put such a text in double quotes, and write "
@@ -89,18 +89,18 @@ def _check_quotes(name: str, batch: Batch, separator: str) -> None:
 
 
 def _is_several_rows(
-    batch: Batch, row: int, place: int, separator: str, values: list[set[str]]
+    batch: Batch, row: int, index: int, separator: str, values: list[set[str]]
 ) -> bool:
     cells = [column[row] for column in batch.columns]
     lines = [line.split(separator) for line in separator.join(cells).splitlines() if line]
     if min(map(len, lines)) < len(cells):
         return False
     for other, known in enumerate(values):
-        found = [line[other if other < place else other - len(cells)] for line in lines]
+        found = [line[other if other < index else other - len(cells)] for line in lines]
         is_list = found[1:] == [str(number) for number in range(1, len(found))]
         are_labels = len(known) <= MAX_CLASSES and set(found) <= known
         are_ids = all(map(str.isdecimal, found)) and len(found) > 2
-        if other != place and (are_labels or are_ids) and not (is_list and other < place):
+        if other != index and (are_labels or are_ids) and not (is_list and other < index):
             return True
     return False
 

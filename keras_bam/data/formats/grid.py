@@ -8,7 +8,7 @@ from typing import Any
 
 from keras_bam.core.limits import MAX_COLUMNS
 from keras_bam.data import names
-from keras_bam.data.columns import looks_like_labels
+from keras_bam.data.column_detection import looks_like_labels
 from keras_bam.data.labels import is_missing, is_number, label_key
 from keras_bam.data.options import ReadOptions
 from keras_bam.data.table import BATCH_ROWS, Batch, Table, as_strings
@@ -68,7 +68,7 @@ class Layout:
             cells, rest = rows[number], below(number)
             given = {names.plain(name) for name in options.columns.values() if not name.isdecimal()}
             asked = [cell for cell in cells if names.plain(cell) in given | {"text"}]
-            known = sum(bool(names.role_of(cell)) or cell in asked for cell in cells)
+            known = sum(bool(names.field_of(cell)) or cell in asked for cell in cells)
             if known != 1:
                 return known
             if _filled(cells) > 1:
@@ -91,7 +91,7 @@ class Layout:
         if width == 1 or not _is_wide(below(first)):
             first = heads[0]
         if options.header is None and _is_numbering(rows[first], below(first)):
-            header = [f"column_{place + 1}" for place in range(len(rows[first]))]
+            header = [f"column_{index + 1}" for index in range(len(rows[first]))]
             return dataclasses.replace(headed(first), header=header)
         if options.header or (options.header is None and _differs(rows[first], below(first))):
             return headed(first)
@@ -109,7 +109,7 @@ class Layout:
         batch_rows: int = BATCH_ROWS,
     ) -> Table:
         """Returns the table of the grid that `read_rows` reads from its first row."""
-        header = self.header or [f"column_{place + 1}" for place in range(self.width)]
+        header = self.header or [f"column_{index + 1}" for index in range(self.width)]
 
         def batches() -> Iterator[Batch]:
             rows, first = itertools.islice(read_rows(), self.start, None), self.start + 1
@@ -136,8 +136,8 @@ class Layout:
         self, name: str, numbers: Sequence[int], rows: list[Sequence[Any]]
     ) -> tuple[list[int], list[Sequence[Any]]]:
         """Brings rows to the table's width, where that moves no cell out of its column."""
-        roles = [place for place, title in enumerate(self.header or ()) if names.role_of(title)]
-        least = min(max(roles[-1] + 1, 2), self.width) if len(roles) > 1 else self.width
+        fields = [index for index, title in enumerate(self.header or ()) if names.field_of(title)]
+        least = min(max(fields[-1] + 1, 2), self.width) if len(fields) > 1 else self.width
         even: dict[int, Sequence[Any]] = {}
         for number, row in zip(numbers, rows, strict=True):
             if len(row) == self.width:
@@ -162,11 +162,11 @@ class Layout:
         if len(row) <= self.width or len(row) == self.usual_length:
             return True
         # The extra cell is empty, but it may be an empty last column that was pushed out.
-        roles = [names.role_of(name) for name in self.header or ()]
-        if "text" not in roles:
+        fields = [names.field_of(name) for name in self.header or ()]
+        if "text" not in fields:
             return False
-        after = roles.index("text") + 1
-        labels = as_strings([row[p] for p in range(after, self.width) if roles[p] == "label"])
+        after = fields.index("text") + 1
+        labels = as_strings([row[p] for p in range(after, self.width) if fields[p] == "label"])
         if not labels:
             return not _filled(row[after:])
         return all(is_number(label) or names.is_class(label) for label in labels)
@@ -211,8 +211,8 @@ def _is_wide(rows: Sequence[Sequence[str]]) -> bool:
     return 10 * sum(_filled(row) > 1 for row in rows) > 9 * len(rows) > 0
 
 
-def _column(rows: Sequence[Sequence[str]], place: int) -> list[str]:
-    return [row[place] for row in rows if place < len(row) and row[place].strip()]
+def _column(rows: Sequence[Sequence[str]], index: int) -> list[str]:
+    return [row[index] for row in rows if index < len(row) and row[index].strip()]
 
 
 def _is_numbering(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -225,8 +225,8 @@ def _is_numbering(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 def _is_data(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Says whether a row has a number or a label that belongs with those below it."""
-    for place, cell in enumerate(cells):
-        column = [label_key(other) for other in _column(below, place)]
+    for index, cell in enumerate(cells):
+        column = [label_key(other) for other in _column(below, index)]
         numbers = sum(is_number(key) or key in ("true", "false") for key in column)
         # Over numbers, the name of a class is the name of a column, as in one-hot labels.
         is_label = names.is_class(cell) and 2 * numbers <= len(column)
@@ -237,6 +237,6 @@ def _is_data(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
 
 def _differs(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Says whether a row has a word over a column of numbers or labels, and no data."""
-    columns = [_column(below, place) for place, cell in enumerate(cells) if cell.strip()]
+    columns = [_column(below, index) for index, cell in enumerate(cells) if cell.strip()]
     typed = (cs and (all(map(is_number, cs)) or looks_like_labels(cs)) for cs in columns)
     return len(cells) > 1 and any(typed) and not _is_data(cells, below)

@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from keras_bam.data.columns import are_class_names
+from keras_bam.data.column_detection import are_class_names
 from keras_bam.data.decoding import TextFile
 from keras_bam.data.table import Batch, Table, batch_size, batched
 

@@ -26,7 +26,7 @@ def flatten(record: Record, prefix: str = "") -> Record:
 def has_text(record: Record) -> bool:
     """Says whether `record` has a string under a usual name of texts."""
     fields = flatten(record).items()
-    return any(isinstance(value, str) and names.role_of(key) == "text" for key, value in fields)
+    return any(isinstance(value, str) and names.field_of(key) == "text" for key, value in fields)
 
 
 def path_to_texts(records: Sequence[Any]) -> list[str]:

@@ -64,8 +64,8 @@ def _parse(name: str, first_line: int, document: str) -> Any:
     try:
         return _DECODER.decode(document)
     except json.JSONDecodeError as error:
-        place = f"line {first_line + error.lineno - 1:,}, character {error.colno:,}"
-        raise ValueError(f"{name}, {place}: this is not JSON ({error.msg}).") from None
+        index = f"line {first_line + error.lineno - 1:,}, character {error.colno:,}"
+        raise ValueError(f"{name}, {index}: this is not JSON ({error.msg}).") from None
     except (RecursionError, ValueError):
         raise ValueError(f"{name}, line {first_line:,}: a value is too deep or too long.") from None
 
@@ -98,7 +98,7 @@ def _unwrap(document: Any) -> Any:
         return _unwrap(values[0])
     if all(isinstance(value, dict) for value in values):
         if not all(key.isdecimal() for key in values[0]):
-            is_one_row = any(names.role_of(key) == "text" for key in document)
+            is_one_row = any(names.field_of(key) == "text" for key in document)
             return [document] if is_one_row and nested.has_text(document) else values
         return [{name: cells.get(key) for name, cells in document.items()} for key in values[0]]
     inner = [value for value in values if isinstance(value, dict)]

@@ -15,7 +15,7 @@ _HEADER = ["id", "thread", "text", "parent", "label", "part", "source_post", "de
 
 def has_threads(files: Sequence[File]) -> bool:
     """Says whether `files` are laid out as RumourEval's."""
-    return any(file.place.parent.name == "source-tweet" for file in files)
+    return any(file.index.parent.name == "source-tweet" for file in files)
 
 
 def open_threads(name: str, files: Sequence[File]) -> Table:
@@ -26,13 +26,13 @@ def open_threads(name: str, files: Sequence[File]) -> Table:
     labels: dict[str, tuple[str, str]] = {}
     threads: defaultdict[PurePosixPath, dict[str, str]] = defaultdict(dict)
     structures = {}
-    for file in (file for file in files if file.place.suffix == ".json"):
-        if file.place.parent.name in ("source-tweet", "replies"):
-            threads[file.place.parent.parent][file.place.stem] = _load(file).get("text", "")
-        elif file.place.name == "structure.json":
-            structures[file.place.parent] = _load(file)
-        elif "subtaska" in file.place.name.lower():
-            part = "".join(re.findall("train|dev|test", str(file.place))[-1:])
+    for file in (file for file in files if file.index.suffix == ".json"):
+        if file.index.parent.name in ("source-tweet", "replies"):
+            threads[file.index.parent.parent][file.index.stem] = _load(file).get("text", "")
+        elif file.index.name == "structure.json":
+            structures[file.index.parent] = _load(file)
+        elif "subtaska" in file.index.name.lower():
+            part = "".join(re.findall("train|dev|test", str(file.index))[-1:])
             labels |= {tweet: (label, part) for tweet, label in _load(file).items()}
 
     rows = []

@@ -10,7 +10,7 @@ import numpy as np
 
 from keras_bam.core.characters import fold
 from keras_bam.report.complaints.catalogue import cue_words
-from keras_bam.report.complaints.knowledge import Knowledge
+from keras_bam.report.complaints.pretrained_models import PretrainedModels
 from keras_bam.report.complaints.words import content_words
 
 _SAMPLE = 10_000
@@ -22,20 +22,20 @@ _LIFT, _COMMON_RATE = 20, 1e-3
 _ODDS_RATIO = 3
 """And it is this many times more frequent on its side than in the file's other clauses."""
 
-_VERDICT = 0.6
+_MAX_POLARITY = 0.6
 """A word that leans further than this by itself, such as "rubbish", names no subject."""
 
 
-def discover(clauses: Sequence[str], others: Sequence[str], known: Knowledge) -> np.ndarray:
+def discover(clauses: Sequence[str], others: Sequence[str], models: PretrainedModels) -> np.ndarray:
     """Returns the name of each clause's theme, or else a blank.
 
     Args:
         clauses: Those of one side, complaint or praise, that have no sure theme yet.
         others: Those that are not on that side. What they share with `clauses`, such as the
             product's name, is the file's subject and not a theme.
-        known: The words' meanings, rates and sentiment.
+        models: The words' meanings, rates and sentiment.
     """
-    words = known.words
+    words = models.words
     (counts, size), (other_counts, other_size) = _count_terms(clauses), _count_terms(others)
 
     def stands_out(term: str) -> bool:
@@ -47,9 +47,9 @@ def discover(clauses: Sequence[str], others: Sequence[str], known: Knowledge) ->
     least = max(_LEAST_CLAUSES, _LEAST_SHARE * size)
     frequent = [term for term, count in counts.most_common() if count >= least]
     singles = [term for term in frequent if " " not in term and stands_out(term)]
-    singles = list(itertools.compress(singles, abs(known.leanings(singles)) < _VERDICT))[
-        :_MOST_TERMS
-    ]
+    singles = list(
+        itertools.compress(singles, abs(models.polarity_scores(singles)) < _MAX_POLARITY)
+    )[:_MOST_TERMS]
     # "ice" is named "ice machine", if that is how it mostly stands.
     wordings = [
         next(

@@ -9,8 +9,8 @@ from keras_bam.core.characters import fold
 from keras_bam.core.polarity import Polarity
 from keras_bam.core.privacy import mask
 from keras_bam.core.results import Aspect
-from keras_bam.report.complaints.knowledge import Knowledge
 from keras_bam.report.complaints.own_themes import OwnThemes
+from keras_bam.report.complaints.pretrained_models import PretrainedModels
 from keras_bam.report.polarity import ClassPolarities, polarity_of
 
 _TERMS_GROUPED = 2_000
@@ -29,9 +29,9 @@ class AspectThemes:
         texts: Sequence[str],
         found: list[list[Aspect]],
         polarities: ClassPolarities,
-        known: Knowledge,
+        models: PretrainedModels,
     ) -> None:
-        self._known = known
+        self._models = models
         aspects = [aspect for own in found for aspect in own]
         self._rows = np.repeat(np.arange(len(found)), list(map(len, found)))
         self._spans = np.array(list(map(_with_opinion, aspects)), int).reshape(-1, 2)
@@ -46,7 +46,7 @@ class AspectThemes:
     def spans(self, is_praise: bool, own: OwnThemes, language: str) -> tuple[np.ndarray, ...]:
         """Returns the theme's name, the row, the span and the strength of each aspect on a side."""
         side = Polarity.POSITIVE if is_praise else Polarity.NEGATIVE
-        matched = own.match(self._terms, is_praise, self._known)
+        matched = own.match(self._terms, is_praise, self._models)
         names = np.where(matched != "", matched, np.array(self._names(), object))
         names[polarity_of(self._sides) != side] = ""
         return names, self._rows, self._spans, self._sides[:, side]
@@ -59,7 +59,7 @@ class AspectThemes:
         keys = {t: k.removesuffix("s") if k[:-1] in singular else k for t, k in keys.items()}
         names = {keys[term]: term for term in reversed(wordings)}
         common = list(dict.fromkeys(keys.values()))[:_TERMS_GROUPED]
-        firsts = self._known.words.group(common)
+        firsts = self._models.words.group(common)
         names |= {key: names[common[first]] for key, first in zip(common, firsts, strict=True)}
         return [names[keys[term]] for term in self._terms]
 
@@ -67,5 +67,5 @@ class AspectThemes:
 def _with_opinion(aspect: Aspect) -> tuple[int, int]:
     """Returns the shortest span that has the aspect and the words that judge it."""
     edges = aspect.start, aspect.end, aspect.opinion_start, aspect.opinion_end
-    known = [edge for edge in edges if edge is not None]
-    return min(known), max(known)
+    models = [edge for edge in edges if edge is not None]
+    return min(models), max(models)

@@ -14,7 +14,7 @@ from keras_bam.report.complaints.words import WordVectors, unit
 
 _QUOTES, _CANDIDATES = 3, 60
 _REPETITION = 0.5
-_TELLING_LENGTH = {True: 30, False: 9}  # By whether the quote is ASCII.
+_IDEAL_QUOTE_LENGTH = {True: 30, False: 9}  # By whether the quote is ASCII.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Opinions:
     Attributes:
         is_praise: Which side that is.
         texts: The reviews.
-        is_on_side: Whether each review as a whole is on that side.
+        has_polarity: Whether each review as a whole is on that side.
         words: What quotes are chosen with.
         names: The themes' names.
         themes: Each span's index in `names`. A review has each theme once.
@@ -34,7 +34,7 @@ class Opinions:
 
     is_praise: bool
     texts: Sequence[str]
-    is_on_side: np.ndarray
+    has_polarity: np.ndarray
     words: WordVectors
     names: list[str]
     themes: np.ndarray
@@ -48,7 +48,7 @@ class Opinions:
         sizes = np.bincount(self.themes[is_kept], minlength=len(self.names))
         largest = [theme for theme in np.argsort(-sizes, kind="stable")[:count] if sizes[theme]]
         items = [self._complaint(self.names[t], is_kept & (self.themes == t)) for t in largest]
-        is_left = among & self.is_on_side
+        is_left = among & self.has_polarity
         reviews = int(is_left.sum())
         is_left[self.rows[np.isin(self.themes, largest)]] = False
         figures = {"size": len(self.texts), "reviews": reviews, "uncovered": int(is_left.sum())}
@@ -64,7 +64,9 @@ class Opinions:
         """Returns those nearest to the mean of all, and not to each other."""
         centre = unit(self.words.embed(quotes).mean(axis=0))
         vectors = self.words.embed(distinct := list(dict.fromkeys(quotes)))
-        lengths = np.array([len(quote) / _TELLING_LENGTH[quote.isascii()] for quote in distinct])
+        lengths = np.array(
+            [len(quote) / _IDEAL_QUOTE_LENGTH[quote.isascii()] for quote in distinct]
+        )
         scores, chosen = vectors @ centre - np.abs(np.log(lengths)) / 5, []
         for _ in distinct[:_QUOTES]:
             chosen.append(best := int(scores.argmax()))

@@ -12,7 +12,7 @@ import numpy as np
 from keras_bam.core.characters import fold
 from keras_bam.data.decoding import check_text
 from keras_bam.report.complaints.catalogue import known_themes
-from keras_bam.report.complaints.knowledge import Knowledge
+from keras_bam.report.complaints.pretrained_models import PretrainedModels
 from keras_bam.text.tokenizer import Tokens
 
 type ThemeSource = Mapping[str, Sequence[str]] | str | os.PathLike[str] | None
@@ -53,13 +53,13 @@ class OwnThemes:
             raise ValueError(
                 f"The themes have {len(pairs):,} phrases. The limit is {MAX_PHRASES:,}."
             )
-        known = {fold(name): t.en for t in known_themes().values() for name in (t.en, t.zh)}
+        built_in = {fold(name): t.en for t in known_themes().values() for name in (t.en, t.zh)}
         return cls(
-            {phrase: name for phrase, name in pairs if fold(phrase) not in known},
-            {known[fold(phrase)]: name for phrase, name in pairs if fold(phrase) in known},
+            {phrase: name for phrase, name in pairs if fold(phrase) not in built_in},
+            {built_in[fold(phrase)]: name for phrase, name in pairs if fold(phrase) in built_in},
         )
 
-    def match(self, texts: Sequence[str], is_praise: bool, known: Knowledge) -> np.ndarray:
+    def match(self, texts: Sequence[str], is_praise: bool, models: PretrainedModels) -> np.ndarray:
         """Returns the name of the theme that each text has on that side, or else a blank.
 
         A text has a phrase if it has the phrase's words or words that mean the same, in any order.
@@ -68,11 +68,11 @@ class OwnThemes:
         names, best = np.full(len(texts), "", object), np.full(len(texts), _LEAST_MATCH)
         if not self.phrases or not len(texts):
             return names
-        phrases, words = list(self.phrases), known.words
+        phrases, words = list(self.phrases), models.words
         tokens, folded = Tokens.from_rows(words.tokenizer.encode(texts)), list(map(fold, texts))
         is_read = tokens.lengths > 0
         starts = (np.cumsum(tokens.lengths) - tokens.lengths)[is_read]
-        is_opposite = known.leanings(phrases) * (-1 if is_praise else 1) > _TAKES_A_SIDE
+        is_opposite = models.polarity_scores(phrases) * (-1 if is_praise else 1) > _TAKES_A_SIDE
         for phrase, ids, skip in zip(
             phrases, words.tokenizer.encode(phrases), is_opposite, strict=True
         ):

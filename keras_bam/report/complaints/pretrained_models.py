@@ -15,8 +15,8 @@ _PRIOR_CLAUSES = 300
 
 
 @dataclasses.dataclass(frozen=True)
-class Knowledge:
-    """What is known before a file is read.
+class PretrainedModels:
+    """The ready-made models and word vectors that find complaints.
 
     Attributes:
         sentiment: Says whether a clause is negative, neutral or positive.
@@ -28,7 +28,7 @@ class Knowledge:
     themes: Predictor
     words: WordVectors
 
-    def leanings(self, texts: Sequence[str]) -> np.ndarray:
+    def polarity_scores(self, texts: Sequence[str]) -> np.ndarray:
         """Returns each text's sentiment, from -1 to 1. It is 0 for one that is not read."""
         answers = self.sentiment.answer(texts)
         return np.where(answers.numbers < 0, 0, answers.probabilities @ [-1, 0, 1])
