@@ -354,6 +354,12 @@ def test_the_network_is_a_plain_model_over_integers(no_syntax):
     close(no_syntax.network(padded), no_syntax.predict(ROWS))
 
 
+def test_the_network_applies_dropout_only_in_training(bdpt):
+    ids = np.ones((1, 6, 5), np.int32)
+    assert (bdpt.network(ids, training=True) != bdpt.network(ids, training=True)).numpy().any()
+    np.testing.assert_array_equal(bdpt.network(ids), bdpt.network(ids))
+
+
 def test_two_devices_take_the_same_steps_as_one(tmp_path):
     code = """
 import sys, keras_bam.layers, numpy as np, tensorflow as tf

@@ -15,7 +15,7 @@ from keras_bam.layers import NTMEncoder, SentimentPriorAttention, TopicWordAtten
 from keras_bam.layers.types import Tensor
 from keras_bam.runtime.counts import LENGTH_OFFSET
 from keras_bam.text.vocabulary import MAX_PARTS
-from keras_bam.training.network import make_head
+from keras_bam.training.network import make_head, mode
 
 _MOST_TOKENS, _MOST_TOKENS_BY_CLASSES = 2**17, 2**20
 # Adam moves every weight by about the same step, so a weight's scale sets how fast it
@@ -126,12 +126,10 @@ class BamLayers:
 
         states = activations["vectors"] = self.embedding(ids) * _VECTOR_SCALE
         if self.dropout.trainable:
-            states = self.dropout(states, training=training)
+            states = self.dropout(states, **mode(training))
         if self.topic_model:
             words = self.topic_word_ids(ids)
-            activations["topics"], vectors = self.topic_model(
-                words, counts=gates, training=training
-            )
+            activations["topics"], vectors = self.topic_model(words, counts=gates, **mode(training))
             states, activations["word_topics"] = self.topic_attention(
                 states, activations["topics"], vectors
             )

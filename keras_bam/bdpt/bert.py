@@ -11,6 +11,7 @@ from keras_hub.layers import TransformerEncoder
 
 from keras_bam.layers import WeightedBertEmbeddings
 from keras_bam.layers.types import Tensor
+from keras_bam.training.network import mode
 
 
 @dataclasses.dataclass(frozen=True)
@@ -96,7 +97,7 @@ class Bert:
     def embed(self, token_ids: Tensor, segment_ids: Tensor, training: bool | None = None) -> Tensor:
         """Returns each token's vector. An encoder with one segment reads a pair in that one."""
         segment_ids = keras.ops.clip(segment_ids, 0, self.embeddings.segments - 1)
-        return self.dropout(self.embeddings(token_ids, segment_ids), training=training)
+        return self.dropout(self.embeddings(token_ids, segment_ids), **mode(training))
 
     def transform(
         self,
@@ -107,7 +108,7 @@ class Bert:
     ) -> Tensor:
         """Returns each token's state after some of the transformer layers."""
         for layer in self.layers[layers]:
-            states = layer(states, padding_mask=mask, training=training and layer.trainable)
+            states = layer(states, padding_mask=mask, **mode(training and layer.trainable))
         return keras.ops.cast(states, "float32")
 
     def freeze(self, layers: int) -> None:

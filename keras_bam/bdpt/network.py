@@ -14,7 +14,7 @@ from keras_bam.core.task import Task
 from keras_bam.layers import SyntaxBlockPooling
 from keras_bam.layers.types import Tensor
 from keras_bam.text.subwords import BLOCK, CHANNELS, DISTANCE, ID, IS_ASPECT, SEGMENT
-from keras_bam.training.network import make_head
+from keras_bam.training.network import make_head, mode
 
 
 class Outputs(NamedTuple):
@@ -133,7 +133,7 @@ class BdptNetwork:
         if self.blocks:
             blocks, attention = self.blocks(states, ids[:, :, BLOCK], ids[:, :, DISTANCE])
             parts.append(blocks)
-        features = self.dropout(ops.concatenate(parts, axis=-1), training=training)
+        features = self.dropout(ops.concatenate(parts, axis=-1), **mode(training))
         return Outputs(self.head(self.classifier(features), is_token[:, :1]), attention, states)
 
 

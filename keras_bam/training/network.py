@@ -38,6 +38,14 @@ def make_head(multi_label: bool) -> Head:
     return head_type(multi_label)(name="sigmoid" if multi_label else "softmax")
 
 
+def mode(training: bool | None) -> dict[str, bool]:
+    """Returns a layer's `training` keyword, or no keyword if the mode is not known yet.
+
+    A functional model of Keras 3.16 keeps an explicit `None`, and then never applies dropout.
+    """
+    return {} if training is None else {"training": training}
+
+
 @contextlib.contextmanager
 def seeding_layers(seed: int) -> Iterator[None]:
     """Seeds the layers made inside, and leaves the program's own random numbers alone."""
