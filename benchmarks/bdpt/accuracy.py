@@ -1,4 +1,4 @@
-"""BDPT on aspects and on stance; and how well it finds aspects and their opinions."""
+"""BDPT on SemEval's aspects; and how well it finds aspects and their opinions."""
 
 import statistics
 
@@ -10,18 +10,20 @@ SEMEVAL = "restaurants+laptops"
 
 
 def _runs(
-    corpora: str, backbone: str, epochs: int | None, validate: bool, seeds: int = 1
+    corpora: str, backbone: str, variant: str, seeds: int, validate: bool = True
 ) -> list[runs.Run]:
     return [
-        runs.Run(trial, (corpora, backbone, "default", seed, epochs, validate))
-        for seed in range(seeds)
+        runs.Run(trial, (corpora, backbone, variant, seed, None, validate)) for seed in range(seeds)
     ]
 
 
 def cases() -> list[list[runs.Run]]:
-    """Returns each setting's runs, the longest first."""
+    """Returns each setting's runs, the longest first. The last three test the paper's claims."""
     return [
-        _runs(SEMEVAL, "base", None, validate=False, seeds=2),
+        _runs(SEMEVAL, "base", "default", seeds=2, validate=False),
+        _runs(SEMEVAL, "MiniLM", "control", seeds=3),
+        _runs(SEMEVAL, "MiniLM", "control+weights", seeds=1),
+        _runs(SEMEVAL, "MiniLM", "paper", seeds=1),
     ]
 
 

@@ -12,7 +12,6 @@ from keras_bam.data.rows import Rows
 
 BACKBONES = {
     "MiniLM": "hf://sentence-transformers/all-MiniLM-L6-v2",
-    "multilingual MiniLM": "hf://sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
     "base": None,
 }
 VARIANTS: dict[str, dict[str, Any]] = {
