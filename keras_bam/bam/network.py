@@ -111,7 +111,7 @@ class BamLayers:
         Args:
             ids: Of shape `(batch, length)`.
             own_counts: What each text added to the word counts, to be left out of its evidence.
-            gates: A factor on each token, for `explain` to take gradients at.
+            gates: A factor on each token, for `explain` to take gradients at. They must all be 1.
             pretrained: The result of `pretrained_features`, if it is known already.
             training: Whether this is a step of training.
         """
